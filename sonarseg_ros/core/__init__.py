@@ -1,0 +1,1 @@
+"""The algorithm, a file to a stage. No ROS and no files."""

@@ -1,0 +1,116 @@
+"""Poses, altitudes and fixes by time, whether they come before or after their pings."""
+
+from bisect import bisect_left, bisect_right
+from math import isfinite, nan, remainder, tau
+from threading import Lock
+from typing import Generic, TypeVar
+
+from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.types import Pose
+
+Value = TypeVar("Value")
+
+
+class _Series(Generic[Value]):
+    """The latest values in time order. One thread may add while another reads."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._times: list[float] = []
+        self._values: list[Value] = []
+        self._lock = Lock()
+
+    def add(self, time: float, value: Value) -> None:
+        with self._lock:
+            index = bisect_right(self._times, time)
+            self._times.insert(index, time)
+            self._values.insert(index, value)
+            if len(self._times) > 2 * self._capacity:
+                del self._times[: self._capacity], self._values[: self._capacity]
+
+    def around(self, time: float) -> list[tuple[float, Value]]:
+        """The value at this time, or else those just before and just after it."""
+        with self._lock:
+            index = bisect_left(self._times, time)
+            first = index if self._times[index : index + 1] == [time] else max(index - 1, 0)
+            return list(zip(self._times[first : index + 1], self._values[first : index + 1], strict=True))
+
+
+def _between(a: Pose, b: Pose, share: float) -> Pose:
+    return Pose(
+        a.x + share * (b.x - a.x),
+        a.y + share * (b.y - a.y),
+        a.z + share * (b.z - a.z),
+        a.roll + share * remainder(b.roll - a.roll, tau),
+        a.pitch + share * (b.pitch - a.pitch),
+        a.yaw + share * remainder(b.yaw - a.yaw, tau),
+        b.variance,
+        a.datum,
+    )
+
+
+class Navigation:
+    """The vehicle's recent track. Anything further than `max_age` seconds from the time asked for is unknown.
+
+    A given `datum` ties the frame to WGS 84 for good. Without one, the last fix before the time asked for does.
+    """
+
+    def __init__(self, max_age: float = 1.0, datum: Datum | None = None, capacity: int = 8192) -> None:
+        self._max_age = max_age
+        self._datum = datum
+        self._poses = _Series[Pose](capacity)
+        self._altitudes = _Series[float](capacity)
+        self._ties = _Series[Datum](capacity)
+        self._untied_fixes: list[tuple[float, float, float]] = []
+
+    def add_pose(self, time: float, pose: Pose) -> bool:
+        """Keep the pose if it is valid, and say whether it was."""
+        if not all(map(isfinite, (time, *pose[:6]))):
+            return False
+        self._poses.add(time, pose)
+        while self._untied_fixes and self._untied_fixes[0][0] <= time:
+            self._tie(*self._untied_fixes.pop(0))
+        return True
+
+    def add_altitude(self, time: float, altitude: float) -> bool:
+        valid = isfinite(time) and isfinite(altitude) and altitude > 0
+        if valid:
+            self._altitudes.add(time, altitude)
+        return valid
+
+    def add_fix(self, time: float, lat: float, lon: float) -> bool:
+        """Tie the pose at this time to WGS 84. Receivers send 0, 0 for no position."""
+        if not (isfinite(time) and abs(lat) <= 90 and abs(lon) <= 360) or lat == lon == 0:
+            return False
+        if any(stamp >= time for stamp, _ in self._poses.around(time)):
+            self._tie(time, lat, lon)
+        else:
+            self._untied_fixes = [*self._untied_fixes[-63:], (time, lat, lon)]
+        return True
+
+    def pose_at(self, time: float) -> Pose | None:
+        pose = self._interpolated(time)
+        if pose is None or pose.datum is not None:
+            return pose
+        return Pose(*pose[:7], self.datum_at(time))
+
+    def altitude_at(self, time: float) -> float:
+        """The last reading at or before this time: waiting for the next would tie labels to the order of arrival."""
+        fresh = [value for stamp, value in self._altitudes.around(time) if 0 <= time - stamp <= self._max_age]
+        return fresh[0] if fresh else nan
+
+    def datum_at(self, time: float) -> Datum | None:
+        ties = self._ties.around(time)
+        return self._datum or (ties[0][1] if ties else None)
+
+    def _tie(self, time: float, lat: float, lon: float) -> None:
+        if pose := self._interpolated(time):
+            self._ties.add(time, Datum(lat, lon, pose.x, pose.y, time))
+
+    def _interpolated(self, time: float) -> Pose | None:
+        near = self._poses.around(time)
+        if len(near) == 2 and near[1][0] - near[0][0] <= 2 * self._max_age:
+            (before, a), (after, b) = near
+            return _between(a, b, (time - before) / (after - before))
+        # Beside a gap the vehicle has moved on, so a lone pose serves only for a moment.
+        return next((pose for stamp, pose in near if abs(stamp - time) <= self._max_age / 5), None)
