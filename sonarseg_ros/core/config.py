@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from sonarseg_ros.core.settings import Group, setting
+from sonarseg_ros.core.types import MAX_SAMPLES
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,27 @@ class Mounting(Group):
 
 
 @dataclass(frozen=True)
+class Method(Group):
+    """For comparing methods. A survey needs none of these."""
+
+    max_cells: int = setting(
+        1280, "Longer pings are averaged along range to at most this many cells.", limits=(64, MAX_SAMPLES)
+    )
+    gain_memory: int = setting(512, "How long the range gain remembers.", unit="pings", limits=(64, 1_000_000))
+    flicker: bool = setting(True, "Even out the gain from ping to ping, and remove interference.")
+    local_background: bool = setting(True, "Follow beam pattern and sediment beyond the three-term range gain.")
+    stdf: bool = setting(True, "Use STDF to pre-segment and to find unlit ground. False gives RGLT I.")
+    pooling: bool = setting(True, "Test neighbourhoods against the local texture, instead of single cells.")
+    false_alarm: float = setting(
+        1e-4, "The share of bare seabed that seeds a region in each test, at sensitivity 0.5.", limits=(1e-12, 0.01)
+    )
+    clutter_test: bool = setting(True, "Keep only regions that stand out from the seabed around them.")
+
+
+@dataclass(frozen=True)
 class Config(Group):
     """Change settings by name: `Config().updated({"detection.sensitivity": 0.7})`."""
 
     detection: Detection = Detection()
     mounting: Mounting = Mounting()
+    method: Method = Method()

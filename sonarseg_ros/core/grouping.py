@@ -1,0 +1,134 @@
+"""Joins regions into candidates: across blocks, a highlight with its shadow, and the parts of one wreck."""
+
+import numpy as np
+
+from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.grid import BRIGHT, DARK, GROWN, HISTORY_ROWS, LABEL_LAG, LONGEST_PIECE, MARK_LAG
+from sonarseg_ros.core.growth import REGION
+
+_CAPACITY = 8192
+_WIDEST_ROW_GAP = LABEL_LAG - MARK_LAG
+WHOLE, LIT, UNLIT = 0, BRIGHT, DARK
+"""A candidate is three regions: all of it, its highlights, and its shadows."""
+
+
+@kernel
+def _belong_together(a: np.void, b: np.void) -> bool:
+    row_gap = max(a["first_row"] - b["last_row"], b["first_row"] - a["last_row"]) - 1
+    if row_gap >= _WIDEST_ROW_GAP:
+        return False
+    cell_gap = max(a["first_cell"] - b["last_cell"], b["first_cell"] - a["last_cell"]) - 1
+    reach = 2 + min(np.sqrt(min(a["area"], b["area"])) + 0.2 * np.sqrt(max(a["area"], b["area"])), 40)
+    if row_gap <= reach / 2 and cell_gap <= reach:
+        return True
+    near, far = (a, b) if a["first_cell"] < b["first_cell"] else (b, a)
+    # The unlit top of an object lies between its highlight and its shadow.
+    casts = near["kind"] == BRIGHT and far["kind"] == DARK and row_gap < 0
+    return casts and cell_gap <= reach + 10 + min(far["last_cell"] - far["first_cell"], 40) / 2
+
+
+@kernel
+def _absorb(total: np.void, region: np.void) -> None:
+    if total["area"] == 0:
+        total["first_row"], total["last_row"] = region["first_row"], region["last_row"]
+        total["first_cell"], total["last_cell"] = region["first_cell"], region["last_cell"]
+    total["first_row"] = min(total["first_row"], region["first_row"])
+    total["last_row"] = max(total["last_row"], region["last_row"])
+    total["first_cell"] = min(total["first_cell"], region["first_cell"])
+    total["last_cell"] = max(total["last_cell"], region["last_cell"])
+    total["area"] += region["area"]
+    total["grey"] += region["grey"]
+
+
+@kernel
+def _root(regions: np.ndarray, index: int) -> int:
+    while regions[index]["group"] != index:
+        regions[index]["group"] = regions[regions[index]["group"]]["group"]
+        index = regions[index]["group"]
+    return index
+
+
+@kernel
+def _unite(regions: np.ndarray, a: int, b: int) -> None:
+    a, b = _root(regions, a), _root(regions, b)
+    regions[max(a, b)]["group"] = min(a, b)
+
+
+@kernel
+def _link(regions: np.ndarray, first_new: int) -> None:
+    """`group` leads, as in union-find, to the earliest region of the group."""
+    top = np.iinfo(np.int64).max
+    for new in range(first_new, len(regions)):
+        regions[new]["group"] = new
+        top = min(top, regions[new]["first_row"])
+    first_near = 0
+    while first_near < first_new and regions[first_near]["last_row"] < top - _WIDEST_ROW_GAP:
+        first_near += 1
+    for new in range(first_new, len(regions)):
+        for old in range(first_near, new):
+            if _belong_together(regions[old], regions[new]):
+                _unite(regions, old, new)
+
+
+@kernel
+def _summarise(regions: np.ndarray) -> np.ndarray:
+    """One candidate for each group. Afterwards `group` is the number of each region's candidate."""
+    count = 0
+    for index in range(len(regions)):
+        parent = regions[index]["group"]
+        regions[index]["group"] = count if parent == index else regions[parent]["group"]
+        count += parent == index
+    candidates = np.zeros((count, 3), REGION)
+    for region in regions:
+        _absorb(candidates[region["group"], WHOLE], region)
+        _absorb(candidates[region["group"], region["kind"]], region)
+    return candidates
+
+
+@kernel
+def _retire(regions: np.ndarray, closed: np.ndarray, erased: np.ndarray, top: int, marks: np.ndarray) -> int:
+    """Drop the regions of closed candidates, and take back the labels of erased ones from row `top` on."""
+    leaders = np.full(len(closed), -1)
+    count = 0
+    for index in range(len(regions)):
+        region, group = regions[index], regions[index]["group"]
+        if erased[group]:
+            for row in range(max(region["first_row"], top), region["last_row"] + 1):
+                for cell in range(region["first_cell"], region["last_cell"] + 1):
+                    if marks[row % HISTORY_ROWS, cell] & region["kind"]:
+                        marks[row % HISTORY_ROWS, cell] &= ~GROWN
+        if not closed[group]:
+            leaders[group] = count if leaders[group] < 0 else leaders[group]
+            regions[count] = region
+            regions[count]["group"] = leaders[group]
+            count += 1
+    return count
+
+
+@kernel
+def _closing(candidates: np.ndarray, end: int, crowded: bool) -> np.ndarray:
+    closed = np.empty(len(candidates), np.bool_)
+    for index in range(len(candidates)):
+        whole = candidates[index, WHOLE]
+        too_long = end - whole["first_row"] >= LONGEST_PIECE
+        closed[index] = whole["last_row"] < end or too_long or (crowded and whole["first_row"] < end)
+    return closed
+
+
+class Grouping:
+    def __init__(self) -> None:
+        self._regions = np.empty(_CAPACITY, REGION)
+        self._count = 0
+
+    def add(self, regions: np.ndarray, end: int) -> tuple[np.ndarray, np.ndarray]:
+        """The open candidates, and which of them close by row `end`. Call `retire` next."""
+        if len(regions) > _CAPACITY // 4:
+            regions = regions[np.argsort(-regions["area"], kind="stable")[: _CAPACITY // 4]]
+        first_new, self._count = self._count, self._count + len(regions)
+        self._regions[first_new : self._count] = regions
+        _link(self._regions[: self._count], first_new)
+        candidates = _summarise(self._regions[: self._count])
+        return candidates, _closing(candidates, end, self._count > _CAPACITY // 2)
+
+    def retire(self, closed: np.ndarray, erased: np.ndarray, top: int, marks: np.ndarray) -> None:
+        self._count = _retire(self._regions[: self._count], closed, erased, top, marks)

@@ -1,0 +1,61 @@
+"""Where within a contact's box the object stands, and where its shadow falls."""
+
+import numpy as np
+
+from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.grid import BRIGHT, DARK, GROWN, HISTORY_ROWS
+
+_WIDEST_HOLE = 3
+
+
+@kernel
+def _quantile(values: np.ndarray, share: float) -> float:
+    """By counting, which compiles far faster than a sort. A contact has at most about a thousand rows."""
+    values = values[:: len(values) // 64 + 1]
+    best = np.inf
+    for value in values:
+        rank = 0
+        for other in values:
+            rank += other <= value
+        if rank > share * (len(values) - 1) + 0.5:
+            best = min(best, value)
+    return best if len(values) else np.nan
+
+
+@kernel
+def outline(
+    marks: np.ndarray, first_row: int, last_row: int, first_cell: int, last_cell: int, origin: float, cells: float
+) -> tuple[float, float, float, float]:
+    """The object's middle row, its near and far edge in cells, and its shadow's length over the range of its tip.
+
+    `origin` is the range of cell 0, in cells, and the ping ends at `cells`. A shadow that runs off that end has no
+    known length. With no highlight the far edge is the near one: all that is known is where the shadow starts.
+    """
+    rows = last_row - first_row + 1
+    fronts, backs, starts, shares = np.empty(rows), np.empty(rows), np.empty(rows), np.empty(rows)
+    lit_rows = shaded_rows = measured_rows = lit_sum = 0
+    for row in range(first_row, last_row + 1):
+        mark = marks[row % HISTORY_ROWS]
+        front = back = start = end = run_start = run_end = -1
+        for cell in range(first_cell, last_cell + 1):
+            kind = mark[cell] & (BRIGHT | DARK | GROWN)
+            if kind == BRIGHT | GROWN:
+                front, back = cell if front < 0 else front, cell + 1
+            elif kind == DARK | GROWN:
+                run_start, run_end = cell if run_end < 0 or cell - run_end > _WIDEST_HOLE else run_start, cell + 1
+                if run_end - run_start > end - start:
+                    start, end = run_start, run_end
+        if front >= 0:
+            fronts[lit_rows], backs[lit_rows] = front, max(back, start)
+            lit_rows, lit_sum = lit_rows + 1, lit_sum + row
+        if start >= 0:
+            starts[shaded_rows] = start
+            shaded_rows += 1
+            if end < cells - _WIDEST_HOLE:
+                shares[measured_rows] = (end - start) / (origin + end)
+                measured_rows += 1
+    share = _quantile(shares[:measured_rows], 0.7) if 2 * measured_rows > shaded_rows else np.nan
+    if lit_rows:
+        return lit_sum / lit_rows, _quantile(fronts[:lit_rows], 0.1), _quantile(backs[:lit_rows], 0.9), share
+    start = _quantile(starts[:shaded_rows], 0.3) if shaded_rows else float(first_cell)
+    return (first_row + last_row) / 2, start, start, share

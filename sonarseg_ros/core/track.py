@@ -1,0 +1,73 @@
+"""When and where each recent row was taken."""
+
+from collections.abc import Sequence
+from math import hypot, isfinite, nan, radians, remainder, tau
+from typing import NamedTuple
+
+import numpy as np
+
+from sonarseg_ros.core.config import Mounting
+from sonarseg_ros.core.geometry import sensor_pose
+from sonarseg_ros.core.grid import HISTORY_ROWS
+from sonarseg_ros.core.navigation import Navigation
+from sonarseg_ros.core.types import Pose, Side
+
+# Stamps come in bunches and positions in steps, so motion is measured over at least this many rows.
+_SHORTEST_BASELINE = 32
+_WIDEST_TURN_RADIUS = 50.0
+_SMALLEST_TURN = radians(4)
+
+
+class Motion(NamedTuple):
+    advance: float
+    """Metres a row."""
+    turning: bool
+
+
+class Track:
+    """Rows are added a block at most at a time, so no slice wraps around."""
+
+    def __init__(self) -> None:
+        self.times = np.full(HISTORY_ROWS, nan)
+        self.altitudes = np.full(HISTORY_ROWS, nan)
+        """The altimeter's, until `locate` and the bottom tracker replace them by the sensor's own."""
+        self.poses: list[Pose | None] = [None] * HISTORY_ROWS
+        self._located = 0
+
+    def add(self, row: int, times: Sequence[float], altitudes: Sequence[float], poses: Sequence[Pose | None]) -> None:
+        rows = slice(row % HISTORY_ROWS, row % HISTORY_ROWS + len(times))
+        self.times[rows], self.altitudes[rows], self.poses[rows] = times, altitudes, poses
+
+    def altimeter(self, row: int, navigation: Navigation | None, mounting: Mounting) -> float:
+        """The sensor's height by the altimeter."""
+        altitude = float(self.altitudes[row % HISTORY_ROWS])
+        if not 0 < altitude < np.inf:
+            altitude = navigation.altitude_at(float(self.times[row % HISTORY_ROWS])) if navigation else nan
+        return altitude + mounting.position[2]
+
+    def locate(self, rows: range, navigation: Navigation | None, mounting: Mounting, side: Side) -> None:
+        """Settle the sensor's pose for these rows. This comes late, so that odometry has had time to arrive."""
+        slots = slice(rows.start % HISTORY_ROWS, rows.start % HISTORY_ROWS + len(rows))
+        poses = self.poses[slots]
+        if navigation:
+            times = self.times[slots].tolist()
+            poses = [pose or navigation.pose_at(time) for pose, time in zip(poses, times, strict=True)]
+        if any(poses):
+            self.poses[slots] = [
+                sensor_pose(pose, mounting, side) if pose and isfinite(pose.x + pose.y + pose.yaw) else None
+                for pose in poses
+            ]
+        self._located = rows.stop
+
+    def motion(self, first_row: int, last_row: int) -> Motion:
+        last = min(last_row + _SHORTEST_BASELINE // 2, self._located - 1)
+        first = max(min(first_row, last - _SHORTEST_BASELINE), 0)
+        rows = [*range(first, last, _SHORTEST_BASELINE // 2), last]
+        known = [(row, pose) for row in rows if (pose := self.poses[row % HISTORY_ROWS])]
+        if len(known) < 2:
+            return Motion(nan, False)
+        legs = list(zip(known, known[1:], strict=False))
+        distance = sum(hypot(b.x - a.x, b.y - a.y) for (_, a), (_, b) in legs)
+        turn = abs(sum(remainder(b.yaw - a.yaw, tau) for (_, a), (_, b) in legs))
+        advance = distance / (known[-1][0] - known[0][0])
+        return Motion(advance or nan, turn > max(_SMALLEST_TURN, distance / _WIDEST_TURN_RADIUS))
