@@ -20,7 +20,8 @@ from sonarseg_ros.simulation.truth import Sighting, Sightings, label_imprint
 
 __all__ = ["Body", "Scenario", "Sighting", "Survey", "simulate"]
 
-_FULL_SCALE = 10_000.0
+_UNIT_AMPLITUDE = 10_000.0
+_SATURATION = 65_535.0
 _STRIP_SAMPLES = 200_000
 _ALTIMETER_NOISE = 0.02
 _POSE_VARIANCE = 0.01
@@ -30,7 +31,7 @@ _POSE_VARIANCE = 0.01
 class Survey:
     scenario: Scenario
     samples: dict[Side, np.ndarray]
-    """Pings x samples of linear amplitude, float32. All but the brightest highlights fit 16 bits."""
+    """Pings x samples of linear amplitude, float32. It saturates at 65535, as a 16-bit receiver does."""
     labels: dict[Side, np.ndarray]
     times: np.ndarray
     poses: list[Pose]
@@ -90,7 +91,7 @@ class _Scene:
         self.hazards.add_echoes(intensity, pings, side)
         gain = self.hazards.gain[pings]
         labels[gain == 0] = Label.NO_DATA
-        return np.sqrt(intensity) * (_FULL_SCALE * gain[:, None]), labels
+        return np.sqrt(intensity) * (_UNIT_AMPLITUDE * gain[:, None]), labels
 
     def _bodies_abeam(self, track: Track, side: Side) -> Iterator[Body]:
         """A quick sieve, so that a long survey does not trace every body in every strip."""
@@ -115,7 +116,7 @@ def simulate(scenario: Scenario) -> Survey:
         for first in range(0, scenario.pings, rows):
             strip = slice(first, first + rows)
             amplitude, labels[side][strip] = scene.draw(strip, side)
-            samples[side][strip] *= amplitude
+            samples[side][strip] = np.minimum(samples[side][strip] * amplitude, _SATURATION)
 
     track = scene.track
     altitudes = track.altitude + next(streams).normal(0, _ALTIMETER_NOISE, scenario.pings)
