@@ -1,0 +1,1 @@
+"""Recordings in; labels, contacts, mosaic and report out."""

@@ -1,0 +1,158 @@
+"""What every reader gives: runs of pings in bulk, and an account of what it had to skip or assume."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from heapq import merge
+from itertools import groupby
+from math import nan
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sonarseg_ros.core.types import Ping, Pose, Side
+
+BATCH_BYTES = 4 << 20
+BATCH_PINGS = 1024
+_SAME_SCALE = 1e-3
+
+
+class RecordingError(ValueError):
+    """An input that gives nothing."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a file may not say for itself. Each is the command-line option of the same name."""
+
+    crs: str | None = None
+    frequency: str = "high"
+    port_order: str = "auto"
+    layout: str = "auto"
+    newest_first: bool = False
+    range: float = nan
+    port_topic: str | None = None
+    starboard_topic: str | None = None
+    odom_topic: str | None = None
+    altitude_topic: str | None = None
+    fix_topic: str | None = None
+
+
+@dataclass(slots=True)
+class Rows:
+    """Consecutive pings of one side that share a shape and a range scale."""
+
+    side: Side
+    samples: np.ndarray
+    """Pings x samples, or pings x beams x samples."""
+    order: np.ndarray
+    """Each ping's place in its batch."""
+    resolution: float
+    first_range: float
+    times: np.ndarray
+    altitudes: np.ndarray
+    poses: list[Pose | None]
+
+    @classmethod
+    def bare(
+        cls, side: Side, samples: np.ndarray, order: np.ndarray, resolution: float = nan, first_range: float = 0.0
+    ) -> "Rows":
+        """Rows with no time or navigation yet."""
+        unknown = np.full(len(samples), nan)
+        return cls(side, samples, order, resolution, first_range, unknown, unknown, [None] * len(samples))
+
+    def pings(self) -> Iterator[tuple[Side, Ping]]:
+        for samples, time, altitude, pose in zip(
+            self.samples, self.times.tolist(), self.altitudes.tolist(), self.poses, strict=True
+        ):
+            yield self.side, Ping(samples, time, self.resolution, self.first_range, altitude, pose)
+
+
+Batch = list[Rows]
+"""A stretch of a recording. Each side's rows are in order."""
+
+
+class Skipped(NamedTuple):
+    """A damaged stretch, which lay before this many pings had been read."""
+
+    before_ping: int
+    what: str
+
+
+class Recording(ABC):
+    """A file or bag, read as a stream. `notes` and `skipped` fill as it is read."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path = path
+        self.options = options
+        self.notes: list[str] = []
+        self.skipped: list[Skipped] = []
+        self.progress = 0.0
+        """The share that has been read."""
+
+    @abstractmethod
+    def batches(self) -> Iterator[Batch]: ...
+
+    def pings(self) -> Iterator[tuple[Side, Ping]]:
+        """Every ping in recorded order, with what is known of its time, scale, altitude and pose."""
+        for batch in self.batches():
+            yield from in_order(batch)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def in_order(batch: Batch) -> Iterator[tuple[Side, Ping]]:
+    numbered = (zip(rows.order.tolist(), rows.pings(), strict=True) for rows in batch)
+    return (ping for _, ping in merge(*numbered, key=itemgetter(0)))
+
+
+def batched(pings: Iterable[tuple[Side, Ping]]) -> Iterator[Batch]:
+    """Gather single pings into batches."""
+    held: list[tuple[Side, Ping]] = []
+    size = 0
+    for side, ping in pings:
+        held.append((side, ping))
+        size += ping.samples.nbytes
+        if size >= BATCH_BYTES or len(held) >= BATCH_PINGS:
+            yield _stacked(held)
+            held, size = [], 0
+    if held:
+        yield _stacked(held)
+
+
+def _stacked(held: list[tuple[Side, Ping]]) -> Batch:
+    def form(index: int) -> tuple:
+        ping = held[index][1]
+        return ping.samples.shape, ping.samples.dtype, ping.resolution if ping.resolution > 0 else 0, ping.first_range
+
+    batch = []
+    for side in Side:
+        for _, run in groupby((index for index, (its_side, _) in enumerate(held) if its_side is side), form):
+            order = list(run)
+            pings = [held[index][1] for index in order]
+            rows = Rows(
+                side,
+                np.stack([ping.samples for ping in pings]),
+                np.array(order),
+                pings[0].resolution,
+                pings[0].first_range,
+                np.array([ping.time for ping in pings]),
+                np.array([ping.altitude for ping in pings]),
+                [ping.pose for ping in pings],
+            )
+            batch.append(rows)
+    return batch
+
+
+def alike_runs(values: np.ndarray) -> Iterator[slice]:
+    """Split rows of values (pings x quantities) wherever one leaves the start of its run by more than jitter."""
+    start = 0
+    while start < len(values):
+        alike = np.isclose(values[start:], values[start], rtol=_SAME_SCALE, atol=0, equal_nan=True).all(axis=1)
+        stop = len(values) if alike.all() else start + int(alike.argmin())
+        yield slice(start, stop)
+        start = stop

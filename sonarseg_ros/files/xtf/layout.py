@@ -1,0 +1,79 @@
+"""The fields of XTF's structures that side-scan needs, at their offsets in the specification."""
+
+import numpy as np
+
+FILE_FORMAT = 0x7B
+MAGIC = 0xFACE
+SONAR_PACKET = 0
+PORT, STARBOARD = 1, 2
+DEGREES = 3
+GROUND_RANGE = 2
+IBM_FLOAT, IEEE_FLOAT = 1, 5
+
+
+def _structure(size: int, /, **fields: tuple[str, int]) -> np.dtype:
+    formats, offsets = zip(*fields.values(), strict=True)
+    return np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size})
+
+
+FILE_HEADER = _structure(
+    256,
+    file_format=("u1", 0),
+    system_type=("u1", 1),
+    program=("S8", 2),
+    nav_units=("<u2", 164),
+    sonar_channels=("<u2", 166),
+    bathymetry_channels=("<u2", 168),
+)
+CHANNEL_INFO = _structure(
+    128,
+    kind=("u1", 0),
+    number=("u1", 1),
+    correction=("<u2", 2),
+    unipolar=("<u2", 4),
+    sample_bytes=("<u2", 6),
+    old_sample_count=("<u4", 8),
+    frequency=("<f4", 32),
+    sample_format=("u1", 74),
+)
+PING_HEADER = _structure(
+    256,
+    magic=("<u2", 0),
+    channels=("<u2", 4),
+    size=("<u4", 10),
+    year=("<u2", 14),
+    month=("u1", 16),
+    day=("u1", 17),
+    hour=("u1", 18),
+    minute=("u1", 19),
+    second=("u1", 20),
+    hundredths=("u1", 21),
+    ping_number=("<u4", 28),
+    sound_speed=("<f4", 32),
+    ship_heading=("<f4", 124),
+    ship_y=("<f8", 128),
+    ship_x=("<f8", 136),
+    y=("<f8", 160),
+    x=("<f8", 168),
+    layback=("<f4", 184),
+    depth=("<f4", 192),
+    altitude=("<f4", 196),
+    pitch=("<f4", 204),
+    roll=("<f4", 208),
+    heading=("<f4", 212),
+)
+CHANNEL_HEADER = _structure(
+    64,
+    number=("<u2", 0),
+    slant_range=("<f4", 4),
+    delay=("<f4", 12),
+    duration=("<f4", 16),
+    frequency=("<u2", 26),
+    sample_count=("<u4", 42),
+    weight=("<i2", 58),
+)
+
+
+def file_header_size(channels: int) -> int:
+    """The header grows by whole kilobytes to hold every channel's description."""
+    return -(-(FILE_HEADER.itemsize + channels * CHANNEL_INFO.itemsize) // 1024) * 1024

@@ -1,0 +1,148 @@
+"""An XTF file as a stream of pings, in bounded memory."""
+
+from collections.abc import Iterator
+from math import nan
+from pathlib import Path
+
+import numpy as np
+
+from sonarseg_ros.core.types import MAX_SAMPLES, Side
+from sonarseg_ros.files.profiles import likeness
+from sonarseg_ros.files.rows import Batch, ReadOptions, Recording, RecordingError, Rows, Skipped, alike_runs
+from sonarseg_ros.files.track import Track
+from sonarseg_ros.files.xtf import layout
+from sonarseg_ros.files.xtf.channels import Echoes, find_echoes
+from sonarseg_ros.files.xtf.fixes import are_projected, read_fixes
+from sonarseg_ros.files.xtf.packets import gather, sonar_packets
+from sonarseg_ros.files.xtf.samples import Decoder, choose_decoder, weighted
+
+_KINDS = {Side.PORT: layout.PORT, Side.STARBOARD: layout.STARBOARD}
+_MOST_CHANNELS = 64
+
+
+class XtfRecording(Recording):
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
+        with path.open("rb") as file:
+            head = file.read(layout.file_header_size(_MOST_CHANNELS))
+        if len(head) < layout.file_header_size(0):
+            raise RecordingError("it is too short to be an XTF file")
+        header = np.frombuffer(head, layout.FILE_HEADER, 1)[0]
+        count = max(6, int(header["sonar_channels"]) + int(header["bathymetry_channels"]))
+        self._header_size = layout.file_header_size(count)
+        if self._header_size > len(head):
+            raise RecordingError("it is not an XTF file, or its header is damaged")
+        infos = np.frombuffer(head, layout.CHANNEL_INFO, count, layout.FILE_HEADER.itemsize)
+        self._usable = np.isin(infos["kind"], list(_KINDS.values())) & np.isin(infos["sample_bytes"], (1, 2, 4))
+        if not self._usable.any():
+            raise RecordingError("it is not a side-scan XTF file: its header names no port or starboard channel")
+        self._infos = infos[: max(np.flatnonzero(self._usable)[-1] + 1, header["sonar_channels"])]
+        self._says_degrees = header["nav_units"] == layout.DEGREES
+        self._channels: dict[Side, int] = {}
+        self._decoders: dict[Side, Decoder] = {}
+        self._port_reversed = {"far-first": True, "near-first": False}.get(options.port_order)
+
+    def batches(self) -> Iterator[Batch]:
+        track = Track(self.note, self.options.crs)
+        return track.follow(self._stretches(track))
+
+    def _stretches(self, track: Track) -> Iterator[tuple[np.ndarray, Batch]]:
+        size = self.path.stat().st_size
+        self.skipped.clear()
+        projected, packets, pings_read = None, 0, 0
+
+        def on_damage(first: int, last: int, packets_before: int) -> None:
+            what = f"the file is cut off: {last - first + 1} bytes at its end hold no whole ping"
+            what = what if last == size - 1 else f"bytes {first} to {last} are corrupt"
+            self.skipped.append(Skipped(pings_read + round((packets_before - packets) * share), what))
+
+        share = 1.0  # pings a packet: files with two frequencies may give each its own packets
+        with self.path.open("rb") as file:
+            for piece, offsets in sonar_packets(file, self._header_size, size, on_damage):
+                with np.errstate(invalid="ignore", over="ignore"):
+                    pings = gather(piece, offsets, layout.PING_HEADER)[:, 0]
+                    echoes, fits = find_echoes(piece, offsets, pings, self._infos)
+                    fixes = read_fixes(pings, self.note)
+                    batch = self._batch(piece, pings, echoes)
+                    if projected is None:
+                        projected = are_projected(fixes, self._says_degrees)
+                        track.projected = bool(projected)
+                if not fits.all():
+                    what = f"{np.sum(~fits)} sonar packets contradict their own size or the file's header"
+                    self.skipped.append(Skipped(pings_read + int(fits.argmin()), what))
+                read = max(sum(len(rows.order) for rows in batch if rows.side is side) for side in Side)
+                packets, pings_read, share = packets + len(offsets), pings_read + read, read / len(offsets)
+                self.progress = file.tell() / size
+                yield fixes, batch
+
+    def _batch(self, piece: bytes, pings: np.ndarray, echoes: Echoes) -> Batch:
+        batch = []
+        for side in Side:
+            own = echoes.where(echoes.channel == self._channel(side, echoes))
+            if (too_long := own.sample_count > MAX_SAMPLES).any():
+                self.note(f"pings of more than {MAX_SAMPLES} samples, which is the limit, were left out")
+                own = own.where(~too_long)
+            scales = _scales(own, pings["sound_speed"][own.packet])
+            # The count is split in two, so that one sample more or less is never taken for jitter.
+            for run in alike_runs(np.column_stack([scales, own.sample_count % 256, own.sample_count // 256])):
+                part = own.where(run)
+                resolution, first_range = scales[run.start].tolist()
+                batch.append(Rows.bare(side, self._samples(side, piece, part), part.packet, resolution, first_range))
+        self._turn_port(batch)
+        return batch
+
+    def _channel(self, side: Side, echoes: Echoes) -> int:
+        """Chosen among those that carry data, as headers also list channels that were switched off."""
+        if side not in self._channels:
+            found = {}
+            for channel in np.unique(echoes.channel).tolist():
+                if self._usable[channel] and self._infos["kind"][channel] == _KINDS[side]:
+                    listed = float(self._infos["frequency"][channel])
+                    found[channel] = listed if listed > 0 else echoes.header["frequency"][echoes.channel == channel][0]
+            if not found:
+                return -1
+            rising = sorted(found, key=lambda channel: found[channel])
+            chosen = self._channels[side] = rising[-1 if self.options.frequency == "high" else 0]
+            if len(found) > 1:
+                other = "low" if self.options.frequency == "high" else "high"
+                self.note(
+                    f"of {len(found)} frequencies the {self.options.frequency} one was read; "
+                    f"--frequency {other} reads the other"
+                )
+            if self._infos["correction"][chosen] == layout.GROUND_RANGE:
+                self.note("the header says that ranges are ground ranges; positions near nadir and heights may be off")
+        return self._channels[side]
+
+    def _samples(self, side: Side, piece: bytes, echoes: Echoes) -> np.ndarray:
+        info = self._infos[self._channels[side]]
+        words = gather(piece, echoes.start, np.dtype(f"<u{info['sample_bytes']}"), int(echoes.sample_count[0]))
+        if side not in self._decoders and words.any():
+            self._decoders[side] = choose_decoder(info, words)
+        return weighted(self._decoders[side](words) if side in self._decoders else words, echoes.header["weight"])
+
+    def _turn_port(self, batch: Batch) -> None:
+        """Port is stored from far to near, but not by every writer: where there is a starboard, it shows which."""
+        port, starboard = ([rows for rows in batch if rows.side is side] for side in Side)
+        if port and self._port_reversed is None:
+            self._port_reversed = True
+            if starboard:
+                longest = (max(side, key=lambda rows: len(rows.order)).samples for side in (port, starboard))
+                as_stored, turned = likeness(*longest)
+                if as_stored > max(0.7, turned + 0.3):
+                    self._port_reversed = False
+                    self.note("port seems to be stored from near to far; --port-order far-first overrules that")
+        if self._port_reversed:
+            for rows in port:
+                rows.samples = rows.samples[:, ::-1]
+
+
+def _scales(echoes: Echoes, sound_speed: np.ndarray) -> np.ndarray:
+    """For each echo, the range from one sample to the next and the range of the first."""
+    # Writers give the speed of sound whole, halved or not at all.
+    speed = np.where(sound_speed > 1000, sound_speed / 2, sound_speed).astype(float)
+    speed = np.where((speed > 650) & (speed < 850), speed, 750)
+    delay, duration, slant_range = (echoes.header[name].astype(float) for name in ("delay", "duration", "slant_range"))
+    first = np.where((delay > 0) & (delay < 30), delay * speed, 0)
+    by_duration = (duration > 0) & ((first > 0) | ~(slant_range > 0))
+    span = np.where(by_duration, duration * speed, slant_range - first)
+    return np.column_stack([np.where((span > 0.1) & (span < 50_000), span, nan) / echoes.sample_count, first])
