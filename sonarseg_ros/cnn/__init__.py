@@ -1,0 +1,1 @@
+"""Terrain classes from a neural network, on ONNX Runtime."""

@@ -1,0 +1,1 @@
+"""Training, evaluation and export of networks. Most of it needs the `train` extra."""
