@@ -20,7 +20,7 @@ class Hazards:
         self._modem = (rng.uniform(10, 20), rng.uniform(0.2, 0.8) * min(seconds[-1], 10), rng.uniform(0.1, 0.5))
         self._fish = {side: self._draw_fish(rng) for side in Side}
 
-        setting = np.cumsum(rng.random(pings) < 1 / min(300, pings / 3))
+        setting = np.cumsum(np.bincount(rng.integers(pings, size=pings // 300 + 1), minlength=pings) > 0)
         steps_db = (setting % 2 - 0.5) * rng.uniform(3, 8, setting[-1] + 1)[setting]
         gain_db = steps_db * scenario.gain_steps + rng.normal(0, 1.0, pings) * scenario.flicker
         self.gain = (10 ** (gain_db / 20)).astype(np.float32)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import isfinite
+from numbers import Integral
 
 from sonarseg_ros.core.geodesy import Datum
 from sonarseg_ros.core.types import MAX_SAMPLES
@@ -69,6 +70,8 @@ class Scenario:
         for name, (low, high) in _LIMITS.items():
             if not low <= getattr(self, name) <= high:
                 raise ValueError(f"{name} must be from {low:g} to {high:g}, not {getattr(self, name)}")
+        if not all(isinstance(count, Integral) for count in (self.seed, self.pings, self.samples)):
+            raise ValueError("seed, pings and samples must be whole numbers")
         if self.pings * self.samples > MAX_SURVEY_SAMPLES:
             raise ValueError(f"a survey is held in memory: pings x samples must be at most {MAX_SURVEY_SAMPLES:,}")
         if not (isfinite(self.heading) and isfinite(self.start_time)):
