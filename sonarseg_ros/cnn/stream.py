@@ -77,7 +77,7 @@ class ClassStream:
         self._backwards = not self._backwards
         coarse = self._model.probabilities(pings[::step])
         scores = np.stack([cv2.resize(plane, (plane.shape[1], self._window))[::step] for plane in coarse])
-        scores = (scores * self._fade)[:, -len(self._widths) :]
+        scores = scores[:, -len(self._widths) :] * self._fade[: len(self._widths)]
         if self._overlap is not None:
             scores[:, : self._hop] += self._overlap
         return scores

@@ -38,8 +38,8 @@ class _Source:
         y = np.broadcast_to(pings * (len(self.image) / self.pings) - 0.5, ranges.shape).astype(np.float32)
         x = (ranges * self.image.shape[1] - 0.5).astype(np.float32)
         image = cv2.remap(self.image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
-        x, y = ((points[::2, ::2] + points[1::2, 1::2]) / 2 for points in (x, y))
-        mask = cv2.remap(self.mask, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
+        centre_x, centre_y = ((points[::2, ::2] + points[1::2, 1::2]) / 2 for points in (x, y))
+        mask = cv2.remap(self.mask, centre_x, centre_y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
         return shrink(image, *mask.shape), mask
 
 
@@ -71,7 +71,8 @@ class Windows:
         source = self._sources[rng.choice(len(self._sources), p=self._chances)]
         length = self._grid.window * stretch
         # Starting a little outside the image gives its ends their fair share of windows.
-        first = rng.uniform(*sorted((-0.15 * length, source.pings - 0.85 * length)))
+        low, high = sorted((-0.15 * length, source.pings - 0.85 * length))
+        first = rng.uniform(low, high)
         pings = first + length * self._along[:: rng.choice((-1, 1))]
         return source.sample(pings, np.broadcast_to(ranges, (self._along.size, self._across.size)))
 

@@ -108,7 +108,8 @@ def _recipe(arguments: argparse.Namespace) -> Recipe:
     if not recipe.fine_tunes:
         return recipe
     known = load_model(recipe.start).description
-    return Recipe(**asdict(preset) | asdict(known.grid) | {"network": known.network, "kernel": known.kernel} | options)
+    shape: dict[str, Any] = {"network": known.network, "kernel": known.kernel, **asdict(known.grid)}
+    return Recipe(**asdict(preset) | shape | options)
 
 
 def _class_names(arguments: argparse.Namespace, recipe: Recipe) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ LINE_WIDTH, POINT_RADIUS = 10, 5
 
 def read_labelme(path: Path, class_names: Sequence[str], shape: tuple[int, int]) -> np.ndarray:
     """Class indices for an image of this shape. Later shapes cover earlier ones, and the rest is class 0."""
-    indices = SPECIAL_LABELS | {name: index for index, name in enumerate(class_names)}
+    indices = SPECIAL_LABELS | {_plain(name): index for index, name in enumerate(class_names)}
     mask = Image.new("L", shape[::-1])
     try:
         document = json.loads(path.read_bytes())
@@ -26,15 +27,19 @@ def read_labelme(path: Path, class_names: Sequence[str], shape: tuple[int, int])
         size = document.get("imageWidth") or shape[1], document.get("imageHeight") or shape[0]
         if size != mask.size:
             raise ValueError(f"it is for {size[0]!r} x {size[1]!r} pixels, and the image has {shape[1]} x {shape[0]}")
-        if unknown := sorted({item["label"] for item in shapes} - set(indices)):
+        if unknown := sorted({_plain(item["label"]) for item in shapes} - set(indices)):
             raise ValueError(f"unknown labels {unknown}; the classes are {', '.join(class_names)}")
         for item in shapes:
-            _draw(ImageDraw.Draw(mask), item, indices[item["label"]])
+            _draw(ImageDraw.Draw(mask), item, indices[_plain(item["label"])])
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise ValueError(f"it is not valid JSON in UTF-8 ({error})") from error
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"it is not a LabelMe file ({error!r})") from error
     return np.asarray(mask)
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFC", label.strip())
 
 
 def _draw(canvas: ImageDraw.ImageDraw, item: dict[str, Any], index: int) -> None:

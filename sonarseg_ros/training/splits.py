@@ -9,7 +9,7 @@ from sonarseg_ros.cnn.preprocessing import shrink
 from sonarseg_ros.training.dataset import Example
 
 THUMBNAIL = 48
-# Of the terrain images' 7140 pairs, two correlate more than this.
+# A correlation. Different images of one survey stay below about 0.5.
 ALIKE = 0.6
 
 
@@ -49,13 +49,14 @@ def split(examples: Sequence[Example], folds: int, seed: int) -> list[list[Examp
 def _groups_of_alike(examples: Sequence[Example]) -> list[list[Example]]:
     thumbnails = np.stack([_outline(example.read()[0]) for example in examples])
     alike = np.zeros((len(examples), len(examples)), bool)
-    for others in (thumbnails, thumbnails[:, ::-1]):
+    turned = thumbnails[:, ::-1]
+    for these, others in ((thumbnails, thumbnails), (thumbnails, turned), (turned, thumbnails)):
         for shift in range(THUMBNAIL // 2 + 1):
-            alike |= _unit(thumbnails[:, shift:]) @ _unit(others[:, : THUMBNAIL - shift]).T > ALIKE
+            alike |= _unit(these[:, shift:]) @ _unit(others[:, : THUMBNAIL - shift]).T > ALIKE
     group = np.arange(len(examples))
     for first, second in np.argwhere(alike):
         group[group == group[second]] = group[first]
-    return [[examples[index] for index in np.flatnonzero(group == number)] for number in np.unique(group)]
+    return [[examples[int(index)] for index in np.flatnonzero(group == number)] for number in np.unique(group)]
 
 
 def _outline(image: np.ndarray) -> np.ndarray:
