@@ -20,6 +20,8 @@ def flat_seabed(rng: Generator, rows: int, columns: int) -> tuple[np.ndarray, np
     ranges = np.linspace(0.002, 1, columns, dtype=np.float32)
     heave = 0.2 * field(rng, (rows, 1), (3, 1)) + 0.05 * rng.random() ** 3 * field(rng, (rows, 1), (24, 1))
     altitude = 0.18 * factor(rng, 2.8) * np.exp(rng.uniform(0, 1.3) * heave)
+    if rng.random() < 0.08:
+        altitude += 1  # No seabed in range.
     mask = np.where(ranges < altitude, WATER, LAND).astype(np.uint8)
 
     # The beam pattern follows the angle, so its bands move with the altitude.
@@ -31,7 +33,7 @@ def flat_seabed(rng: Generator, rows: int, columns: int) -> tuple[np.ndarray, np
     for _ in range(rng.choice((0, 0, 1, 3, 8))):
         _add_object(rng, echo, mask)
 
-    clouds = np.exp(rng.uniform(0, 0.7) * field(rng, shape, (8, 20)) * (mask == WATER))
+    clouds = np.exp(0.8 * rng.random() ** 2 * field(rng, shape, (8, 20)) * (mask == WATER))
     cells = np.hypot(echo * (mask == LAND), 0.08 * factor(rng, 4) * clouds)
     cells[:, : rng.integers(4)] = rng.uniform(0, 4)  # The transmit pulse, or blanking.
     cells *= np.exp(0.08 * factor(rng, 3) * rng.standard_normal(shape, np.float32))

@@ -19,12 +19,12 @@ class Recipe(Group):
     columns: int = setting(Grid.columns, "The whole range is averaged into this many columns.")
     pings_per_row: int = setting(Grid.pings_per_row, "This many pings are averaged into one row.")
     window: int = setting(Grid.window, "Pings that the network sees at once, and by which classes trail.")
-    steps: int = setting(2000, "Batches to learn from.", limits=(1, 10_000_000))
+    steps: int = setting(2400, "Batches to learn from.", limits=(1, 10_000_000))
     batch: int = setting(6, "Windows in a batch.", limits=(1, 1024))
     optimiser: str = setting("adamw", "AdamW with cosine decay, or SGD with polynomial.", choices=("adamw", "sgd"))
-    learning_rate: float = setting(3e-3, "At its peak.", limits=(1e-8, 1.0))
+    learning_rate: float = setting(2e-3, "At its peak.", limits=(1e-8, 1.0))
     overlap_loss: float = setting(1.0, "Weight of soft IoU beside cross-entropy.", limits=(0.0, 100.0))
-    background_weight: float = setting(0.5, "Weight in the loss of pixels of class 0.", limits=(0.01, 100.0))
+    background_weight: float = setting(1.0, "Weight in the loss of pixels of class 0.", limits=(0.01, 100.0))
     augmentation: str = setting("sonar", "How windows are varied.", choices=("sonar", "paper"))
     flat_seabed: float = setting(
         0.0, "Share of windows that are made-up flat seabed, in classes named land, water and shadow.", limits=(0, 0.9)
@@ -56,6 +56,7 @@ class Recipe(Group):
 
 RECIPES = {
     "default": Recipe(),
+    "terrain": Recipe(background_weight=1.5, flat_seabed=0.12),
     "paper": Recipe(
         network="paper",
         columns=860,
@@ -65,7 +66,6 @@ RECIPES = {
         optimiser="sgd",
         learning_rate=0.01,
         overlap_loss=0.0,
-        background_weight=1.0,
         augmentation="paper",
     ),
 }
