@@ -38,14 +38,15 @@ def read(path: Path, mirrored: bool = False) -> np.ndarray:
     return np.ascontiguousarray(image[:, ::-1]) if mirrored else image
 
 
-def _box(contact: Any) -> tuple[slice, slice]:
-    return np.s_[contact.first_ping : contact.last_ping + 1, contact.first_sample : contact.last_sample + 1]
+def covers(contact: Any, mask: np.ndarray, largest: float = 0.25) -> bool:
+    """Whether the contact's box holds half of the object without swallowing more than this share of the image."""
+    box = mask[contact.first_ping : contact.last_ping + 1, contact.first_sample : contact.last_sample + 1]
+    return bool(box.sum() >= mask.sum() / 2 and box.size <= largest * mask.size)
 
 
-def covers(contact: Any, mask: np.ndarray) -> bool:
-    """Whether the contact's box holds half of the object without swallowing a quarter of the tile."""
-    box = mask[_box(contact)]
-    return bool(box.sum() >= mask.sum() / 2 and box.size <= mask.size / 4)
+def surroundings(mask: np.ndarray) -> np.ndarray:
+    """The mask and all within 24 samples of it."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((49, 49), np.uint8)) > 0
 
 
 def effigy_tiles(data: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -58,15 +59,14 @@ def effigy_tiles(data: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def effigy(segment: Segmenter, data: Path) -> dict[str, float]:
-    """A body-sized target in a river. The IoU is taken within 24 samples of it, as tiles hold other objects."""
+    """A body-sized target in a river. The IoU is taken in its surroundings, as tiles hold other objects."""
     found, others, shared, either = [], [], 0, 0
     for image, mask in effigy_tiles(data):
         result = segment(image, nadir=False)
         hit = any(covers(contact, mask) for contact in result.contacts)
         found.append(hit)
         others.append(len(result.contacts) - hit)
-        near = cv2.dilate(mask.view(np.uint8), np.ones((49, 49), np.uint8)) > 0
-        bright = (result.labels == Label.HIGHLIGHT) & near
+        bright = (result.labels == Label.HIGHLIGHT) & surroundings(mask)
         shared, either = shared + (bright & mask).sum(), either + (bright | mask).sum()
     return {"found": np.mean(found), "other_contacts": np.mean(others), "highlight_iou": shared / either}
 
@@ -116,7 +116,7 @@ def scotsman(segment: Segmenter, data: Path) -> dict[str, float]:
     contacts = [*port.contacts, *starboard.contacts]
     wreck = np.zeros(starboard.labels.shape, bool)
     wreck[WRECK] = True
-    on_wreck = [c for c in starboard.contacts if wreck[_box(c)].sum() >= wreck.sum() / 2]
+    on_wreck = [contact for contact in starboard.contacts if covers(contact, wreck, largest=0.6)]
     best_other = max((c.score for c in contacts if not any(c is part for part in on_wreck)), default=0)
     return {
         "wreck_is_top": float(any(contact.score > best_other for contact in on_wreck)),

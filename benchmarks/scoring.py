@@ -50,6 +50,12 @@ def iou(counts: np.ndarray, row: int, column: int) -> float:
     return float(counts[row, column] / max(counts[row].sum() + counts[:, column].sum() - counts[row, column], 1))
 
 
+def class_ious(counts: np.ndarray) -> dict[str, float]:
+    """The IoU of seabed, highlight and shadow, and their mean."""
+    ious = {f"{label.name.lower()}_iou": iou(counts, label, label) for label in CLASSES}
+    return {"miou": float(np.mean(list(ious.values()))), **ious}
+
+
 def _median_error(errors: list[float]) -> float:
     """An unknown counts as the worst error, so that leaving hard cases empty gains nothing."""
     return float(np.median([inf if isnan(error) else error for error in errors])) if errors else nan
@@ -70,14 +76,12 @@ class Score:
 
     def figures(self) -> dict[str, float]:
         objects = len(self.hits) + len(self.misses)
-        ious = {f"{label.name.lower()}_iou": iou(self.counts, label, label) for label in CLASSES}
         return {
             "objects": objects,
             "recall": len(self.hits) / objects if objects else nan,
             "false_contacts": len(self.false_contacts),
             "false_share": len(self.false_contacts) / max(self.contacts, 1),
-            "miou": float(np.mean(list(ious.values()))),
-            **ious,
+            **class_ious(self.counts),
             "position_error": _median_error([hit.position_error for hit in self.hits]),
             "height_error": _median_error([hit.height_error for hit in self.hits]),
         }

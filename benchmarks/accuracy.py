@@ -1,0 +1,183 @@
+"""Measure every table of docs/accuracy.md, and rewrite it there. SONARSEG_DATA must name the real data."""
+
+import argparse
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path
+
+import cv2
+
+from benchmarks import baselines, real, yardstick
+from benchmarks.methods import RGLT_I, RGLT_II, ablations, segmenter
+from benchmarks.paper_tables import effigy_crops, filter_figures, segmentation_figures, simulated_crops
+from benchmarks.scoring import Score, total
+from benchmarks.simulated import CONDITIONS, SONARS, scenarios, score_survey, with_and_without_altimeter
+from sonarseg_ros.core.config import Config
+from sonarseg_ros.simulation.survey import simulate
+
+PAGE = Path(__file__).parents[1] / "docs/accuracy.md"
+FIRST_SEED = 2_000_000
+"""Beyond the seeds that benchmarks.simulated draws and those of the tests, so that nothing is tuned on these."""
+
+Rows = Iterator[list[str]]
+DEFAULT = segmenter(Config())
+PIPELINES = {"RGLT I": segmenter(RGLT_I), "RGLT II": segmenter(RGLT_II), "**Default**": DEFAULT}
+
+
+def _seeds(count: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + count)
+
+
+@cache
+def _real(name: str, segment: real.Segmenter) -> dict[str, float]:
+    return real.SCORERS[name](segment, real.data_folder())
+
+
+def real_table() -> Rows:
+    mser = {"MSER": baselines.mser_clusters, "MSER, tuned": partial(baselines.mser_clusters, reach=15)}
+    methods = {"**Default**": DEFAULT} | PIPELINES | {"Yardstick": yardstick.detect} | mser
+    yield ["", "Target", *methods]
+    for title, target, name, figure, digits in (
+        ("Effigy: found", "≥ 0.95", "effigy", "found", 3),
+        ("Effigy: other contacts a tile", "≤ 0.5", "effigy", "other_contacts", 2),
+        ("Effigy: highlight IoU", "≥ 0.60", "effigy", "highlight_iou", 3),
+        ("Seafloor: crops with no contact", "≥ 0.95", "seafloor", "quiet_crops", 3),
+        ("Terrain: water IoU", "≥ 0.92", "terrain", "water_iou", 3),
+        ("Terrain: shadow IoU", "≥ 0.60", "terrain", "shadow_iou", 3),
+        ("Scotsman: the wreck is the top contact", "yes", "scotsman", "wreck_is_top", None),
+        ("Scotsman: solid shadow labelled", "≥ 0.90", "scotsman", "wreck_shadow", 3),
+        ("Scotsman: small objects found, of 7", "≥ 6", "scotsman", "small_objects", 0),
+        ("Scotsman: contacts on bare seabed", "0", "scotsman", "bare_contacts", 0),
+        ("Noise only: contacts", "0", "noise", "contacts", 0),
+    ):
+        row = [title, target]
+        for method, segment in methods.items():
+            if method in mser and figure.endswith(("iou", "shadow")):
+                row.append("")
+            else:
+                value = _real(name, segment)[figure]
+                row.append(("yes" if value else "no") if digits is None else f"{value:.{digits}f}")
+        yield row
+
+
+def _cells(figures: dict[str, float], **formats: str) -> list[str]:
+    return [format(figures[key], spec) for key, spec in formats.items()]
+
+
+def _survey_row(title: str, score: Score) -> list[str]:
+    figures = score.figures()
+    return [
+        title,
+        *_cells(figures, objects="d", recall=".3f", false_contacts="d", false_share=".3f", miou=".3f"),
+        *_cells(figures, position_error=".2f", height_error=".1%"),
+    ]
+
+
+def simulated_table() -> Rows:
+    yield ["", "Objects", "Recall", "False contacts", "False share", "mIoU", "Position error, m", "Height error"]
+    yield ["Target, calm", "", "≥ 0.97", "", "≤ 0.025", "≥ 0.85", "≤ 0.30", "≤ 10%"]
+    yield ["Target, hazards", "", "≥ 0.97", "≤ 2 x calm", "", "", "", ""]
+    for condition in CONDITIONS:
+        pairs = {width: with_and_without_altimeter(scenarios(_seeds(6), condition, [width])) for width in SONARS}
+        yield _survey_row(f"**{condition.capitalize()}**", total(aided for aided, _ in pairs.values()))
+        yield _survey_row("without an altimeter", total(unaided for _, unaided in pairs.values()))
+        if condition == "calm":
+            yield from (_survey_row(f"{width} samples only", aided) for width, (aided, _) in pairs.items())
+
+
+def stages_table() -> Rows:
+    surveys = [simulate(scenario) for scenario in scenarios(_seeds(2), "worst", [1000, 7000])]
+    yield [
+        *("", "Effigy: found", "other contacts", "highlight IoU", "Seafloor: no contact"),
+        *("Simulated: recall", "false contacts", "mIoU"),
+    ]
+    for title, config in ({"": Config()} | ablations()).items():
+        segment, score = segmenter(config), total(score_survey(survey, config) for survey in surveys)
+        yield [
+            f"`{title}`" if title else "**Default**",
+            *_cells(_real("effigy", segment), found=".3f", other_contacts=".2f", highlight_iou=".3f"),
+            *_cells(_real("seafloor", segment), quiet_crops=".3f"),
+            *_cells(score.figures(), recall=".3f", false_contacts="d", miou=".3f"),
+        ]
+
+
+def segmentation_table() -> Rows:
+    published = {"Fuzzy C-means": "62.23%", "Active contour": "86.70%", "RGLT I": "95.76%", "RGLT II": "95.90%"}
+    others = {
+        "All seabed": baselines.all_seabed,
+        "Fuzzy C-means": baselines.fuzzy_c_means,
+        "Active contour": baselines.active_contour,
+    }
+    crops = list(simulated_crops(_seeds(4)))
+    yield ["", "Published", "Accuracy", "mIoU", "Highlight IoU", "Shadow IoU", "Time, ms", "Effigy: highlight IoU"]
+    for method, segment in (others | PIPELINES).items():
+        figures = segmentation_figures(segment, crops)
+        yield [
+            method,
+            published.get(method, ""),
+            *_cells(figures, accuracy=".2%", miou=".3f", highlight_iou=".3f", shadow_iou=".3f", milliseconds=".1f"),
+            *_cells(_real("effigy", segment), highlight_iou=".3f"),
+        ]
+
+
+def filters_table() -> Rows:
+    published = {
+        "None": ("110.97", "1.09"),
+        "Mean": ("87.53", "1.08"),
+        "Median": ("83.84", "0.99"),
+        "Gaussian": ("84.54", "1.08"),
+        "Lee": ("113.17", "1.07"),
+        "STDF": ("126.42", "1.36"),
+    }
+    sets = list(effigy_crops(real.data_folder())), list(simulated_crops(_seeds(4)))
+    yield ["Filter", "Published: SNR", "contrast", "Effigy: SNR", "contrast", "Simulated: SNR", "contrast"]
+    for name, apply in baselines.FILTERS.items():
+        measured = [filter_figures(apply, crops) for crops in sets]
+        yield [name, *published[name], *(f"{figures[key]:.2f}" for figures in measured for key in ("snr", "contrast"))]
+
+
+def speckle_table() -> Rows:
+    yield ["Deviation over mean", "Highlight", "Seabed"]
+    yield ["Published", "0.83 to 1.09", "0.55 to 0.58"]
+    figures = filter_figures(baselines.FILTERS["None"], list(effigy_crops(real.data_folder())))
+    yield ["Effigy", f"{figures['highlight_rdm']:.2f}", f"{figures['seabed_rdm']:.2f}"]
+
+
+TABLES: dict[str, Callable[[], Rows]] = {
+    "real": real_table,
+    "simulated": simulated_table,
+    "stages": stages_table,
+    "segmentation": segmentation_table,
+    "filters": filters_table,
+    "speckle": speckle_table,
+}
+
+
+def markdown(rows: Iterable[list[str]]) -> str:
+    header, *body = rows
+    rule = ["---"] + ["--:"] * (len(header) - 1)
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body))
+
+
+def with_table(page: str, name: str, table: str) -> str:
+    """The page with this table in place of the one that follows `<!-- table: NAME -->`."""
+    page, found = re.subn(rf"(<!-- table: {name} -->\n)\n?(\|.*\n)*", lambda match: f"{match[1]}\n{table}", page)
+    if found != 1:
+        raise ValueError(f"the page must have one line <!-- table: {name} -->, and has {found}")
+    return page
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
+    arguments = parser.parse_args()
+    cv2.setNumThreads(1)
+    for name in arguments.tables:
+        table = markdown(TABLES[name]())
+        print(table, flush=True)
+        PAGE.write_text(with_table(PAGE.read_text(encoding="utf-8"), name, table), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Accuracy must not fall back. Each bound is a little worse than what is measured; the targets are in the docs."""
+
+from functools import cache
+from operator import ge, le
+
+import pytest
+
+import sonarseg_ros
+from benchmarks import real
+from benchmarks.simulated import scenarios, with_and_without_altimeter
+
+REAL = [
+    ("effigy", "found", ge, 0.88),
+    ("effigy", "other_contacts", le, 1.8),
+    ("effigy", "highlight_iou", ge, 0.45),
+    ("seafloor", "quiet_crops", ge, 0.72),
+    ("terrain", "water_iou", ge, 0.88),
+    ("terrain", "shadow_iou", ge, 0.25),
+    pytest.param(
+        *("scotsman", "wreck_is_top", ge, 1),
+        marks=pytest.mark.xfail(reason="the wreck's contact spreads over most of the side"),
+    ),
+    ("scotsman", "wreck_shadow", ge, 0.90),
+    ("scotsman", "small_objects", ge, 4),
+    ("scotsman", "bare_contacts", le, 2),
+    ("noise", "contacts", le, 4),
+]
+SIMULATED = [
+    ("calm", "recall", ge, 0.94),
+    ("calm", "false_share", le, 0.67),
+    ("calm", "miou", ge, 0.49),
+    ("calm", "position_error", le, 0.2),
+    ("calm", "height_error", le, 0.08),
+    ("hazards", "recall", ge, 0.72),
+    ("hazards", "false_share", le, 0.74),
+    ("hazards", "position_error", le, 0.25),
+    ("worst", "recall", ge, 0.75),
+    ("worst", "false_share", le, 0.72),
+]
+
+
+@cache
+def real_figures(name, data):
+    return real.SCORERS[name](sonarseg_ros.segment, data)
+
+
+@cache
+def simulated_scores(condition):
+    return with_and_without_altimeter(scenarios([100, 101], condition, pings=600))
+
+
+@pytest.mark.parametrize(("name", "figure", "holds", "bound"), REAL)
+def test_on_real_data(data, name, figure, holds, bound):
+    assert holds(real_figures(name, data)[figure], bound)
+
+
+@pytest.mark.parametrize("altimeter", [True, False])
+@pytest.mark.parametrize(("condition", "figure", "holds", "bound"), SIMULATED)
+def test_on_simulated_surveys(altimeter, condition, figure, holds, bound):
+    aided, unaided = simulated_scores(condition)
+    assert holds((aided if altimeter else unaided).figures()[figure], bound)
+
+
+def test_no_side_or_heading_is_mirrored():
+    """A median would hide a mirror on one side, or in one half of the compass."""
+    hits = simulated_scores("calm")[0].hits
+    groups = {(hit.scenario.heading, hit.sighting.side) for hit in hits}
+    assert len(groups) >= 14
+    for group in groups:
+        assert min(hit.position_error for hit in hits if (hit.scenario.heading, hit.sighting.side) == group) < 1
