@@ -1,6 +1,7 @@
 """Parameters, FLOPs and processor time of each network on one 864 x 960 image, with random weights.
 
-    python benchmarks/networks.py [NAME...]
+    python -m benchmarks.networks [NAME...]
+    python -m benchmarks.networks --image FILE     the shipped model in use, beside the yardstick
 
 Needs the `train` extra. Each network runs on one thread of ONNX Runtime.
 """
@@ -9,12 +10,17 @@ import argparse
 import time
 from functools import partial
 
+import cv2
 import numpy as np
 import onnxruntime
 import torch
 from torch import nn
 
+from benchmarks import yardstick
+from sonarseg_ros import segment
+from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.cnn.preprocessing import CHANNELS, Grid
+from sonarseg_ros.cnn.stream import ClassStream
 from sonarseg_ros.training.cost import PINGS, count_flops, count_parameters
 from sonarseg_ros.training.export import trace
 from sonarseg_ros.training.networks import NETWORKS, convolution
@@ -101,13 +107,37 @@ def seconds(network, grid):
     return min(times)
 
 
+def time_shipped_model(image):
+    """The best of nine turns each."""
+    cv2.setNumThreads(1)
+    stream, pings = ClassStream(load_model("terrain")), cv2.resize(image, (7000, 1024)).astype(np.float32)
+    jobs = {
+        "yardstick": lambda: yardstick.segment(image),
+        "segment()": lambda: segment(image),
+        'segment(model="terrain")': lambda: segment(image, model="terrain"),
+        "1024 pings of 7000 samples, streamed singly": lambda: [stream.push(ping[None]) for ping in pings],
+    }
+    best = dict.fromkeys(jobs, np.inf)
+    for _ in range(9):
+        for name, job in jobs.items():
+            start = time.process_time()
+            job()
+            best[name] = min(best[name], time.process_time() - start)
+    for name, taken in best.items():
+        print(f"{name}: {1000 * taken:.1f} ms, {taken / best['yardstick']:.2f} times the yardstick")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", default=list(CANDIDATES), help=", ".join(CANDIDATES))
-    names = parser.parse_args().names
+    parser.add_argument("--image", help="one side, near to far")
+    arguments = parser.parse_args()
+    if arguments.image:
+        time_shipped_model(cv2.imread(arguments.image, cv2.IMREAD_GRAYSCALE))
+        return
     torch.set_num_threads(1)
     print("| Network | Parameters | GFLOP | Processor time |\n|---|---|---|---|")
-    for name in names:
+    for name in arguments.names:
         build, grid = CANDIDATES[name]
         network = build().eval()
         cost = f"{count_parameters(network) / 1e6:.1f} M | {count_flops(network, grid) / 1e9:.1f}"

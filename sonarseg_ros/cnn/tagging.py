@@ -16,7 +16,10 @@ def terrain_around(contact: Contact, blocks: Iterable[ClassBlock], class_names: 
     The box itself holds the object and its shadow, so it counts only when there is nothing else.
     """
     near, inside = np.zeros((2, len(class_names)), np.int64)
+    first, last = contact.first_ping - MARGIN, contact.last_ping + MARGIN
     for block in blocks:
+        if block.first_ping > last or block.first_ping + len(block.classes) <= first:
+            continue
         near += np.bincount(_cut(block, contact, MARGIN), minlength=len(class_names))
         inside += np.bincount(_cut(block, contact, 0), minlength=len(class_names))
     counts = near - inside if (near > inside).any() else inside

@@ -1,6 +1,6 @@
 """Random training windows, of the size that the stream gives the network."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -14,6 +14,8 @@ from sonarseg_ros.training.noise import factor, field
 from sonarseg_ros.training.recipes import Recipe
 
 Pair = tuple[np.ndarray, np.ndarray]
+# cv2.remap takes fewer than 32,767 rows.
+LONGEST_PIECE = 32_000
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,7 @@ class _Source:
     pings: int
 
     @classmethod
-    def of(cls, example: Example, grid: Grid) -> "_Source":
-        image, mask = example.read()
+    def of(cls, image: np.ndarray, mask: np.ndarray, grid: Grid) -> "_Source":
         rows = min(len(image), -(-2 * len(image) // grid.pings_per_row))
         columns = min(image.shape[1], 2 * grid.columns)
         cells = shrink(image, rows, columns)
@@ -50,7 +51,7 @@ class Windows:
             raise ValueError(f"--flat-seabed needs classes named {', '.join(CLASSES)}")
         self._flat_share = recipe.flat_seabed
         self._flat_classes = np.array([names.index(name) for name in CLASSES if name in names], np.uint8)
-        self._sources = [_Source.of(example, grid) for example in examples]
+        self._sources = [_Source.of(*piece, grid) for example in examples for piece in _pieces(*example.read())]
         lengths = np.array([max(source.pings, grid.window) for source in self._sources])
         self._chances = lengths / lengths.sum()
         self._grid = grid
@@ -95,6 +96,11 @@ class Windows:
         near, far = rng.uniform(-0.06, 0.1), rng.uniform(0.75, 1.1)
         heave = field(rng, (self._along.size, 1), (4, 1)) * 0.025
         return self._cut(rng, factor(rng, 1.5), near + (far - near) * self._across ** factor(rng, 1.2) + heave)
+
+
+def _pieces(image: np.ndarray, mask: np.ndarray) -> Iterator[Pair]:
+    count = -(-len(image) // LONGEST_PIECE)
+    return zip(np.array_split(image, count), np.array_split(mask, count), strict=True)
 
 
 def _as_another_receiver(cells: np.ndarray, rng: Generator) -> np.ndarray:

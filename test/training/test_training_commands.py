@@ -140,3 +140,12 @@ def test_augmented_masks_stay_on_their_images(images, options):
     rises = features[:, 0, :, 2:] - features[:, 0, :, :-2]
     at_edge, before, after = ((np.roll(steps, shift, axis=2) * rises).sum() for shift in (0, -4, 4))
     assert at_edge > 3 * max(abs(before), abs(after))
+
+
+@pytest.mark.parametrize("shape", [(70_000, 8), (1, 1), (20, 40_000)])
+def test_windows_come_from_images_of_any_size(tmp_path, shape):
+    (tmp_path / "masks").mkdir()
+    for path in ("line.png", "masks/line.png"):
+        cv2.imwrite(str(tmp_path / path), np.ones(shape, np.uint8))
+    features, masks = Windows(find_examples(tmp_path, ("a", "b")), Recipe()).batch(2, np.random.default_rng(0))
+    assert np.isfinite(features).all() and (masks == 1).all()
