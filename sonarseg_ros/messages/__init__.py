@@ -1,0 +1,1 @@
+"""ROS messages to and from core types. Nothing here imports rclpy: rclpy and rosbags objects are served alike."""

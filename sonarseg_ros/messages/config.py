@@ -1,0 +1,36 @@
+"""What the adapters need to know that messages do not say."""
+
+from dataclasses import dataclass
+
+from sonarseg_ros.core.settings import Group, setting
+
+
+@dataclass(frozen=True)
+class Input(Group):
+    range: float = setting(
+        0.0, "Slant range of one side, for pings that carry none. 0 is unknown.", unit="m", limits=(0.0, 50000.0)
+    )
+    sound_speed: float = setting(
+        1500.0, "For pings that carry a duration but no sound speed.", unit="m/s", limits=(1300.0, 1700.0)
+    )
+    image_sides: str = setting(
+        "auto",
+        "Whether a row of an Image is one side from near to far, or both with nadir in the middle and port on the "
+        "left. `auto` takes a single row as one side, and a waterfall as both.",
+        choices=("auto", "one", "both"),
+    )
+    smarc_one_way: bool = setting(
+        False, "Whether a Sidescan's `max_duration` is the travel time out, not out and back."
+    )
+
+
+@dataclass(frozen=True)
+class NavigationInput(Group):
+    frame: str = setting(
+        "auto",
+        "The odometry's axes. `auto` is NED if its frame's name ends in `_ned`, and ENU otherwise.",
+        choices=("auto", "enu", "ned"),
+    )
+    max_age: float = setting(
+        1.0, "Odometry or altitude further than this from a ping is not used for it.", unit="s", limits=(0.01, 60.0)
+    )

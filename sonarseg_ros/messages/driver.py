@@ -1,0 +1,99 @@
+"""Pings as the messages that a vehicle's drivers would send: for the player, and for writing bags.
+
+A message is given as nested dicts of its fields, with arrays as ndarrays. Fields left out keep their defaults.
+"""
+
+from collections.abc import Iterable, Iterator
+from math import inf, isfinite
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sonarseg_ros.core.types import Ping, Pose, Side
+from sonarseg_ros.messages.frames import quaternion_fields
+from sonarseg_ros.messages.navigation import FIX, ODOMETRY, RANGE
+from sonarseg_ros.messages.sonar import RAW_SONAR_IMAGE, SONAR_DTYPES
+from sonarseg_ros.messages.stamps import stamp_fields
+
+Fields = dict[str, Any]
+DRIVER_TOPICS = {
+    "port/ping": RAW_SONAR_IMAGE,
+    "starboard/ping": RAW_SONAR_IMAGE,
+    "odom": ODOMETRY,
+    "altitude": RANGE,
+    "fix": FIX,
+    "/tf": "tf2_msgs/msg/TFMessage",
+}
+_SOUND_SPEED = 1500.0
+_UNTIMED_PERIOD = 0.1
+_FIX_PERIOD = 1.0
+
+
+class Sent(NamedTuple):
+    topic: str
+    """One of `DRIVER_TOPICS`, which gives its type."""
+    time: float
+    fields: Fields
+
+
+def header_fields(time: float, frame_id: str) -> Fields:
+    return {"stamp": stamp_fields(time), "frame_id": frame_id}
+
+
+def ping_fields(ping: Ping, header: Fields) -> Fields:
+    """A RawSonarImage."""
+    beams = np.atleast_2d(ping.samples)
+    code = beams.dtype.str[1:] if beams.dtype.str[1:] in SONAR_DTYPES else "f4"
+    scaled = ping.resolution > 0
+    return {
+        "header": header,
+        "ping_info": {"sound_speed": _SOUND_SPEED if scaled else 0.0},
+        "sample_rate": _SOUND_SPEED / (2 * float(ping.resolution)) if scaled else 0.0,
+        "samples_per_beam": beams.shape[1],
+        "sample0": max(round(ping.first_range / ping.resolution), 0) if scaled else 0,
+        "image": {
+            "dtype": SONAR_DTYPES.index(code),
+            "beam_count": len(beams),
+            "data": np.ascontiguousarray(beams.T, "<" + code).ravel().view(np.uint8),
+        },
+    }
+
+
+def odometry_fields(pose: Pose, header: Fields) -> Fields:
+    covariance = np.zeros(36)
+    covariance[[0, 7]] = pose.variance if isfinite(pose.variance) else 0
+    place = {
+        "position": {"x": float(pose.x), "y": float(pose.y), "z": float(pose.z)},
+        "orientation": quaternion_fields(pose.roll, pose.pitch, pose.yaw),
+    }
+    return {"header": header, "child_frame_id": "base_link", "pose": {"pose": place, "covariance": covariance}}
+
+
+def _pose_messages(pose: Pose, time: float) -> Iterator[Sent]:
+    odometry = odometry_fields(pose, header_fields(time, "odom"))
+    place = odometry["pose"]["pose"]
+    transform = {"translation": place["position"], "rotation": place["orientation"]}
+    link = {"header": odometry["header"], "child_frame_id": "base_link", "transform": transform}
+    yield Sent("odom", time, odometry)
+    yield Sent("/tf", time, {"transforms": [link]})
+
+
+def driver_messages(pings: Iterable[tuple[Side, Ping]]) -> Iterator[Sent]:
+    """Each ping, after the navigation that it carries. Pings without a time are spaced a tenth of a second apart."""
+    times = dict.fromkeys(Side, 1.0)
+    sent_pose, sent_altitude, fix_time = None, None, -inf
+    for side, ping in pings:
+        time = times[side] = float(ping.time) if isfinite(ping.time) else times[side] + _UNTIMED_PERIOD
+        body = header_fields(time, "base_link")
+        if ping.pose and sent_pose != time:
+            sent_pose = time
+            yield from _pose_messages(ping.pose, time)
+            if ping.pose.datum and abs(time - fix_time) >= _FIX_PERIOD:
+                fix_time = time
+                lat, lon = ping.pose.datum.to_wgs84(ping.pose.x, ping.pose.y)
+                fix = {"header": body, "status": {"status": 0}, "latitude": float(lat), "longitude": float(lon)}
+                yield Sent("fix", time, fix)
+        if ping.altitude > 0 and sent_altitude != time:
+            sent_altitude = time
+            yield Sent("altitude", time, {"header": body, "max_range": 12000.0, "range": float(ping.altitude)})
+        yield Sent(f"{side.value}/ping", time, ping_fields(ping, body))
