@@ -74,7 +74,7 @@ class NpzRecording(Recording):
     """`port` and `starboard`, near to far, with any of `time`, `range_m`, `altitude_m`, `lat`, `lon`, `heading_deg`."""
 
     def batches(self) -> Iterator[Batch]:
-        return Track(self.note).follow(self._stretches())
+        return Track(self.note, self.options).follow(self._stretches())
 
     def _stretches(self) -> Iterator[tuple[np.ndarray, Batch]]:
         self.skipped.clear()
@@ -115,7 +115,7 @@ class NpzRecording(Recording):
         fixes = no_fixes(count)
         for name in parts.keys() & _FIX_FIELDS:
             fixes[_FIX_FIELDS[name]] = parts[name]
-        ranges = parts.get("range_m", np.full(count, self.options.range)).astype(float)
+        ranges = parts.get("range_m", np.full(count, self.options.input.range)).astype(float)
         ranges = np.where(np.isfinite(ranges) & (ranges > 0), ranges, nan)
         return fixes, [
             Rows.bare(side, samples[run], np.arange(count)[run], float(ranges[run.start]) / samples.shape[1])

@@ -18,3 +18,12 @@ def likeness(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
     """How alike two sides are in range, from -1 to 1: as they stand, and with one reversed."""
     first, second = range_profile(one), range_profile(other)
     return float(first @ second), float(first[::-1] @ second)
+
+
+def nadir_is_first(samples: np.ndarray) -> bool:
+    """The seabed's first return is the sharpest edge in range. In doubt, range runs to the right."""
+    profile = range_profile(samples)
+    edges = profile[3:] - profile[:-3]
+    half = len(edges) // 2
+    # Seen from nadir, it is a rise. Seen from the far end, it is a fall.
+    return bool(-edges[half:].min() <= 1.5 * max(edges[:half].max(), 0.03))

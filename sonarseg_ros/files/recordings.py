@@ -1,16 +1,29 @@
-"""Opens any recording by what it is."""
+"""Opens any recording by what it is. A reader's libraries load only when it is needed."""
 
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
-from sonarseg_ros.files.arrays import NpzRecording
+from sonarseg_ros.files.kinds import kind_of
 from sonarseg_ros.files.rows import ReadOptions, Recording, RecordingError
-from sonarseg_ros.files.xtf.reader import XtfRecording
+
+_READERS = {
+    "xtf": ("xtf.reader", "XtfRecording"),
+    "bag": ("bags.reader", "BagRecording"),
+    "npz": ("arrays", "NpzRecording"),
+    "npy": ("waterfall_files", "NpyRecording"),
+    "image": ("waterfall_files", "ImageRecording"),
+}
 
 
 def open_recording(path: str | PathLike[str], options: ReadOptions | None = None) -> Recording:
-    """A reader whose `pings()` streams `(Side, Ping)`. Raises `RecordingError` for what is no recording."""
-    path, options = Path(path), options or ReadOptions()
+    """A reader whose `pings()` streams `(Side, Ping)`. Opening or reading may raise `RecordingError`."""
+    path = Path(path)
     if not path.exists():
         raise RecordingError("there is no such file or folder")
-    return (NpzRecording if path.suffix.lower() == ".npz" else XtfRecording)(path, options)
+    if path.is_file() and not path.stat().st_size:
+        raise RecordingError("the file is empty")
+    if not (kind := kind_of(path)):
+        raise RecordingError("it is no recording: expected XTF, a ROS bag, PNG, JPEG, TIFF, .npy or .npz")
+    module, name = _READERS[kind]
+    return getattr(import_module(f"{__package__}.{module}"), name)(path, options or ReadOptions())

@@ -1,8 +1,8 @@
 """What every reader gives: runs of pings in bulk, and an account of what it had to skip or assume."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from heapq import merge
 from itertools import groupby
 from math import nan
@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sonarseg_ros.core.types import Ping, Pose, Side
+from sonarseg_ros.messages.config import Input, NavigationInput
 
 BATCH_BYTES = 4 << 20
 BATCH_PINGS = 1024
@@ -25,19 +26,23 @@ class RecordingError(ValueError):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What a file may not say for itself. Each is the command-line option of the same name."""
+    """What a file may not say for itself. The command line's options, and the node's parameters for bags."""
 
     crs: str | None = None
+    track: Callable[[np.ndarray], np.ndarray] | None = None
+    """Gives fixes with the positions of `--nav`, in degrees."""
     frequency: str = "high"
     port_order: str = "auto"
     layout: str = "auto"
     newest_first: bool = False
-    range: float = nan
     port_topic: str | None = None
     starboard_topic: str | None = None
     odom_topic: str | None = None
     altitude_topic: str | None = None
     fix_topic: str | None = None
+    input: Input = field(default_factory=Input)
+    navigation: NavigationInput = field(default_factory=NavigationInput)
+    datum: tuple[float, ...] = ()
 
 
 @dataclass(slots=True)

@@ -11,7 +11,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sonarseg_ros.core.geodesy import Datum
 from sonarseg_ros.core.types import Pose
-from sonarseg_ros.files.rows import Batch, RecordingError
+from sonarseg_ros.files.rows import Batch, ReadOptions, RecordingError
+from sonarseg_ros.messages.stamps import JUMP
 
 FIX = np.dtype(
     [(name, "f8") for name in ("time", "x", "y", "heading", "pitch", "roll", "depth", "altitude", "layback")]
@@ -20,19 +21,19 @@ FIX = np.dtype(
 pitch nose up, roll starboard down. The sonar is `layback` metres astern of the position. NaN is unknown."""
 
 # The same reach as the node's defaults, so that a file and its replay give the same contacts.
-LONGEST_GAP = 2.0
+_LONGEST_GAP = 2.0
 _LONE_FIX_REACH = 0.2
 _ALTITUDE_REACH = 1.0
 
 _CONTEXT = 128
 _COURSE_BASELINE = 5.0
 _WILD_JUMP = 20.0
-_METRES_A_DEGREE = 111_000.0
+METRES_A_DEGREE = 111_000.0
 _FRAME_RADIUS = 100_000.0
 
 
 def no_fixes(count: int) -> np.ndarray:
-    return np.full((count, len(FIX)), nan).view(FIX)[:, 0]
+    return np.full((count, FIX.itemsize // 8), nan).view(FIX)[:, 0]
 
 
 @cache
@@ -50,28 +51,30 @@ def to_degrees(crs: str) -> Callable[[Any, Any], tuple[Any, Any]]:
 class Track:
     """Mends a stream of fixes: drops zero and wild ones, bridges short gaps, and steers by course without a compass."""
 
-    def __init__(self, note: Callable[[str], None], crs: str | None = None, longest_gap: float = LONGEST_GAP) -> None:
+    def __init__(self, note: Callable[[str], None], options: ReadOptions) -> None:
         self.projected = False
         self._note = note
-        self._crs = crs
-        self._longest_gap = longest_gap
+        self._crs = options.crs
+        self._correct = options.track
         self._datum: Datum | None = None
         self._yaw = nan
 
     def follow(self, stretches: Iterable[tuple[np.ndarray, Batch]]) -> Iterator[Batch]:
         """Give each batch the times, altitudes and poses of its fixes, which `Rows.order` indexes."""
         before = no_fixes(0)
+        if correct := self._correct:
+            stretches = ((correct(fixes), batch) for fixes, batch in stretches)
         for (fixes, batch), (after, _) in pairwise(chain(stretches, [(no_fixes(0), [])])):
             window = np.concatenate([before, fixes, after[:_CONTEXT]])
             own = slice(len(before), len(before) + len(fixes))
-            altitudes, poses = held_altitudes(window)[own], self.poses(window, own)
+            altitudes, poses = _held_altitudes(window)[own], self._poses(window, own)
             for rows in batch:
                 rows.times, rows.altitudes = fixes["time"][rows.order], altitudes[rows.order]
                 rows.poses = [poses[index] for index in rows.order.tolist()]
             before = window[: own.stop][-_CONTEXT:]
             yield batch
 
-    def poses(self, fixes: np.ndarray, wanted: slice) -> list[Pose | None]:
+    def _poses(self, fixes: np.ndarray, wanted: slice) -> list[Pose | None]:
         clock = _steady_clock(fixes["time"])
         good, x, y = self._local_positions(fixes, clock)
         if not len(good):
@@ -87,7 +90,7 @@ class Track:
             ]
         )
         columns[5] = (columns[5] + np.pi) % (2 * np.pi) - np.pi
-        known = _within_reach(clock[wanted], clock[good], self._longest_gap) & np.isfinite(columns).all(axis=0)
+        known = _within_reach(clock[wanted], clock[good]) & np.isfinite(columns).all(axis=0)
         poses: list[Pose | None] = list(map(Pose._make, zip(*columns.tolist(), repeat(nan), repeat(self._datum))))
         for index in np.flatnonzero(~known):
             poses[index] = None
@@ -97,9 +100,10 @@ class Track:
         """Which fixes are sound, and their east and north in metres."""
         x, y = fixes["x"], fixes["y"]
         given = (np.abs(x) < 1e9) & (np.abs(y) < 1e9) & ((x != 0) | (y != 0))
-        if self.projected and self._crs:
+        projected = self.projected and not self._correct
+        if projected and self._crs:
             x, y = to_degrees(self._crs)(x, y)
-        in_degrees = bool(self._crs) or not self.projected
+        in_degrees = bool(self._crs) or not projected
         good = np.flatnonzero(given & (np.abs(x) <= 360) & (np.abs(y) <= 90) if in_degrees else given)
         x, y = x[good], y[good]
         if not len(good):
@@ -108,21 +112,22 @@ class Track:
             x, y = self._in_frame(y, x)
         else:
             self._note("positions are projected, so latitude and longitude are empty; name the projection with --crs")
-        tame = _tame(x, y)
+        tame = tame_positions(x, y)
         if not tame.all():
             self._note("wild positions were left out of the track")
         good, x, y = good[tame], x[tame], y[tame]
-        return good, *_unheld(x, y, clock[good], self._longest_gap)
+        return good, *_unheld(x, y, clock[good])
 
     def _in_frame(self, lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         def reach(datum: Datum) -> np.ndarray:
             east = ((lon - datum.lon + 180) % 360 - 180) * np.cos(np.radians(lat))
-            return np.hypot(east, lat - datum.lat) * _METRES_A_DEGREE < _FRAME_RADIUS
+            return np.hypot(east, lat - datum.lat) * METRES_A_DEGREE < _FRAME_RADIUS
 
         if self._datum is None or reach(self._datum).mean() < 0.5:
             middle = np.argsort(lat + lon)[len(lat) // 2]
             self._datum = Datum(float(lat[middle]), float(lon[middle]))
-        return np.where(reach(self._datum), self._datum.to_local(lat, lon), nan)
+        x, y = np.where(reach(self._datum), self._datum.to_local(lat, lon), nan)
+        return x, y
 
     def _yaws(self, heading: np.ndarray, clock: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Unwrapped, so that they can be interpolated."""
@@ -131,8 +136,8 @@ class Track:
         if heading[known].any():
             yaw = np.radians(90 - heading)
             if self._datum:
-                yaw += x * np.tan(np.radians(self._datum.lat)) / np.degrees(_METRES_A_DEGREE)  # meridians converge
-        elif len(clock):
+                yaw += x * np.tan(np.radians(self._datum.lat)) / np.degrees(METRES_A_DEGREE)  # meridians converge
+        else:
             self._note("there is no heading, so the course over ground stands in for it")
             ends = clock + _COURSE_BASELINE / 2, clock - _COURSE_BASELINE / 2
             east, north = (np.interp(ends[0], clock, one) - np.interp(ends[1], clock, one) for one in (x, y))
@@ -143,7 +148,7 @@ class Track:
         return np.interp(clock, clock[known], np.unwrap(yaw[known]))
 
 
-def held_altitudes(fixes: np.ndarray) -> np.ndarray:
+def _held_altitudes(fixes: np.ndarray) -> np.ndarray:
     """Each fix's altitude, or the last one while it is fresh."""
     known = (fixes["altitude"] > 0) & (fixes["altitude"] < 12_000)
     last = np.maximum.accumulate(np.where(known, np.arange(len(fixes)), 0))
@@ -159,11 +164,11 @@ def _steady_clock(times: np.ndarray) -> np.ndarray:
     if len(ticks) < 2:
         return index / 10
     steps = np.diff(times[ticks])
-    elapsed = np.append(0, np.cumsum(np.where(steps > 0, steps, 3600)))
+    elapsed = np.append(0, np.cumsum(np.where(steps > -JUMP, np.maximum(steps, 0), 3600)))
     return np.interp(index, ticks, elapsed) + index * 1e-7
 
 
-def _tame(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def tame_positions(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Which positions agree with the median of their neighbours. A lasting step, such as a new fix, does."""
     steps = np.hypot(np.diff(x), np.diff(y))
     if (steps < _WILD_JUMP).all():
@@ -179,18 +184,18 @@ def _tame(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return near[np.cumsum(is_new) - 1] & np.isfinite(x)
 
 
-def _unheld(x: np.ndarray, y: np.ndarray, clock: np.ndarray, longest: float) -> tuple[np.ndarray, np.ndarray]:
+def _unheld(x: np.ndarray, y: np.ndarray, clock: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Writers repeat the last fix until the next one comes, while the vehicle moves on."""
     is_new = (np.diff(x, prepend=nan) != 0) | (np.diff(y, prepend=nan) != 0)
     if is_new.all():
         return x, y
     fresh = clock[is_new]
-    keep = is_new | (np.diff(fresh, append=np.inf) > longest)[np.cumsum(is_new) - 1]
+    keep = is_new | (np.diff(fresh, append=np.inf) > _LONGEST_GAP)[np.cumsum(is_new) - 1]
     return np.interp(clock, clock[keep], x[keep]), np.interp(clock, clock[keep], y[keep])
 
 
-def _within_reach(times: np.ndarray, known: np.ndarray, longest_gap: float) -> np.ndarray:
+def _within_reach(times: np.ndarray, known: np.ndarray) -> np.ndarray:
     edges = np.concatenate([[-np.inf], known, [np.inf]])
     after = np.searchsorted(edges, times)
     since, until = times - edges[after - 1], edges[after] - times
-    return (since + until <= longest_gap) | (np.minimum(since, until) <= _LONE_FIX_REACH)
+    return (since + until <= _LONGEST_GAP) | (np.minimum(since, until) <= _LONE_FIX_REACH)

@@ -7,7 +7,7 @@ MAGIC = 0xFACE
 SONAR_PACKET = 0
 PORT, STARBOARD = 1, 2
 DEGREES = 3
-GROUND_RANGE = 2
+SLANT_RANGE, GROUND_RANGE = 1, 2
 IBM_FLOAT, IEEE_FLOAT = 1, 5
 
 
@@ -48,7 +48,6 @@ PING_HEADER = _structure(
     minute=("u1", 19),
     second=("u1", 20),
     hundredths=("u1", 21),
-    ping_number=("<u4", 28),
     sound_speed=("<f4", 32),
     ship_heading=("<f4", 124),
     ship_y=("<f8", 128),

@@ -34,7 +34,7 @@ def sonar_packets(
         file.seek(start)
         piece = file.read(min(length, end - start))
         is_last = len(piece) < length
-        at, offsets, length = 0, [], BATCH_BYTES
+        at, offsets, length = 0, list[int](), BATCH_BYTES
         while at + _START.size <= len(piece):
             magic, kind, size = _START.unpack_from(piece, at)
             stop = at + size

@@ -43,7 +43,7 @@ class XtfRecording(Recording):
         self._port_reversed = {"far-first": True, "near-first": False}.get(options.port_order)
 
     def batches(self) -> Iterator[Batch]:
-        track = Track(self.note, self.options.crs)
+        track = Track(self.note, self.options)
         return track.follow(self._stretches(track))
 
     def _stretches(self, track: Track) -> Iterator[tuple[np.ndarray, Batch]]:

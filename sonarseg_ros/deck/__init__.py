@@ -1,0 +1,1 @@
+"""The work of the command line: recordings through the pipeline, and into results."""

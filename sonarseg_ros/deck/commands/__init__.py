@@ -1,0 +1,1 @@
+"""A module for each command, loaded when it runs. Each has `run(arguments) -> exit status`."""

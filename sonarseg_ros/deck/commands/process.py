@@ -1,0 +1,58 @@
+"""`sonarseg process`."""
+
+import os
+from argparse import Namespace
+from dataclasses import fields
+
+from sonarseg_ros.cnn.model import load_model
+from sonarseg_ros.core.config import Config
+from sonarseg_ros.deck.job import Job
+from sonarseg_ros.deck.output_folder import staged
+from sonarseg_ros.deck.reading import options_from, parameters_from
+from sonarseg_ros.deck.survey import process_survey
+from sonarseg_ros.files.kinds import find_recordings
+from sonarseg_ros.parameters import Parameters
+
+_GROUPS_IN_USE = {"cnn", "input", "navigation", "datum", *(item.name for item in fields(Config))}
+_NOT_SETTINGS = {"run", "command", "inputs", "out", "overwrite", "jobs", "labelme"}
+
+
+def run(arguments: Namespace) -> int:
+    parameters = parameters_from(arguments)
+    if parameters.cnn.model:
+        load_model(parameters.cnn.model)  # An unfit one is refused before any work.
+    if arguments.labelme and any(arguments.labelme.glob("*")):
+        raise FileExistsError(
+            f"--labelme {arguments.labelme} is not empty, and may hold your labels; name a new folder"
+        )
+    job = Job(
+        parameters,
+        options_from(arguments, parameters),
+        nadir=not arguments.no_nadir,
+        pixel=arguments.pixel,
+        merge_radius=arguments.merge_radius,
+        labelme=arguments.labelme,
+        settings=_settings(arguments, parameters),
+    )
+    # A folder with no recording stands for itself, to be refused like any other bad input.
+    found = (path for given in arguments.inputs for path in list(find_recordings(given, arguments.out)) or [given])
+    paths = list({path.resolve(): path for path in found}.values())
+    cores = arguments.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
+    with staged(arguments.out, arguments.overwrite) as (stage, scratch):
+        lines, all_read = process_survey(paths, job, stage, scratch, cores or 1)
+    if lines:
+        pings, contacts = sum(line.pings for line in lines), sum(len(line.sightings) for line in lines)
+        found_as = "contacts" if len(paths) == 1 else "sightings"
+        print(f"{pings} pings, {contacts} {found_as}: {arguments.out / 'report.html'}")
+    return 0 if all_read else 1
+
+
+def _settings(arguments: Namespace, parameters: Parameters) -> dict[str, object]:
+    options = {
+        f"--{name.replace('_', '-')}": value
+        for name, value in vars(arguments).items()
+        if name not in _NOT_SETTINGS and value is not None and value is not False and value != "auto"
+    }
+    return options | {
+        name: f"{value} {spec.unit}" for name, value, spec in parameters.walk() if name.split(".")[0] in _GROUPS_IN_USE
+    }

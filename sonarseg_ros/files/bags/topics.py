@@ -1,0 +1,119 @@
+"""Which of a bag's topics carry the sonar and the navigation."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from sonarseg_ros.core.types import Side
+from sonarseg_ros.files.bags.decoding import Decode, find_decoder
+from sonarseg_ros.files.bags.storage import Topic
+from sonarseg_ros.files.rows import ReadOptions, RecordingError
+from sonarseg_ros.messages.navigation import FLOAT32, NAVIGATION_TYPES
+from sonarseg_ros.messages.sonar import SONAR_TYPES
+
+_IMAGE = "sensor_msgs/msg/Image"
+_OUR_IMAGES = ("/labels", "/classes")
+_SIDE_WORDS = {Side.PORT: {"port", "portside", "left"}, Side.STARBOARD: {"starboard", "stbd", "stb", "star", "right"}}
+# Sonar messages have moved between packages, so their own name tells them.
+_OUR_TYPES = {name.rpartition("/")[2]: name for name in SONAR_TYPES} | {
+    name.rpartition("/")[2]: name for names in NAVIGATION_TYPES.values() for name in names
+}
+
+
+class Source(NamedTuple):
+    topic: str
+    type_name: str
+    decode: Decode
+    example: Any
+
+
+class Choice(NamedTuple):
+    sonar: dict[Side, Source]
+    navigation: dict[str, Source]
+    """By the node's name for the topic."""
+
+
+def choose_topics(topics: Mapping[str, Topic], options: ReadOptions, note: Callable[[str], None]) -> Choice:
+    sources = {}
+    for name, topic in sorted(topics.items()):
+        if type_name := _OUR_TYPES.get(topic.channel.type_name.rpartition("/")[2]):
+            if found := find_decoder(topic, type_name):
+                sources[name] = Source(name, type_name, *found)
+            else:
+                note(f"the messages on {name} cannot be read as {type_name}")
+    navigation: dict[str, Source] = {}
+    for role, types in NAVIGATION_TYPES.items():
+        fitting = [source for source in sources.values() if source.type_name in types]
+        if given := getattr(options, f"{role}_topic"):
+            navigation |= {} if given == "none" else {role: _named(fitting, given, role)}
+        elif likely := _altimeters(fitting) if role == "altitude" else fitting:
+            navigation[role] = _only(likely, role, " (or none)")
+    sonars = [source for source in sources.values() if source.type_name in SONAR_TYPES]
+    if not sonars:
+        held = ", ".join(f"{name} ({topic.channel.type_name})" for name, topic in topics.items()) or "no message"
+        raise RecordingError(f"the bag has no readable sonar topic; it holds {held}")
+    given_sides = {side: given for side in Side if (given := getattr(options, f"{side.value}_topic"))}
+    chosen = {side: _named(sonars, given, side.value) for side, given in given_sides.items()}
+    return Choice(chosen or _sonars(sonars, options, bool(navigation.keys() - {"altitude"}), note), navigation)
+
+
+def _sonars(
+    sources: list[Source], options: ReadOptions, located: bool, note: Callable[[str], None]
+) -> dict[Side, Source]:
+    grey = [
+        source
+        for source in sources
+        if source.type_name == _IMAGE
+        and re.match(r"mono|\w+C1$", source.example.encoding)
+        and not source.topic.endswith(_OUR_IMAGES)
+    ]
+    likely = [source for source in sources if source.type_name != _IMAGE] or grey
+    by_side = {side: [source for source in likely if _side(source) is side] for side in Side}
+    if any(by_side.values()) and (all(by_side.values()) or sum(map(len, by_side.values())) == len(likely)):
+        return {side: _only(found, side.value) for side, found in by_side.items() if found}
+    if len(likely) == 1:
+        if _has_both_sides(likely[0], options):
+            return {Side.STARBOARD: likely[0]}
+        if not located:  # With no track, a wrong side misplaces nothing.
+            note(f"{likely[0].topic} does not say its side and was taken as starboard; see --port-topic")
+            return {Side.STARBOARD: likely[0]}
+    names = ", ".join(source.topic for source in likely or sources)
+    raise RecordingError(
+        f"cannot tell the sonar's sides among {names}; name them with --port-topic and --starboard-topic"
+    )
+
+
+def _has_both_sides(source: Source, options: ReadOptions) -> bool:
+    if source.type_name == _IMAGE:
+        return {"auto": source.example.height > 1, "both": True, "one": False}[options.input.image_sides]
+    return hasattr(source.example, "port_channel")
+
+
+def _side(source: Source) -> Side | None:
+    frame = getattr(getattr(source.example, "header", None), "frame_id", "")
+    for text in source.topic, getattr(source.example, "side", ""), frame:
+        words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", str(text))}
+        if len(sides := [side for side in Side if words & _SIDE_WORDS[side]]) == 1:
+            return sides[0]
+    return None
+
+
+def _altimeters(sources: list[Source]) -> list[Source]:
+    """A Float32 can be anything, so only its name makes it an altitude."""
+    named = [source for source in sources if re.search(r"altitude|altimeter|\balt\b", source.topic.lower())]
+    return named or [source for source in sources if source.type_name != FLOAT32]
+
+
+def _only(sources: list[Source], role: str, hint: str = "") -> Source:
+    if len(sources) > 1:
+        names = ", ".join(source.topic for source in sources)
+        raise RecordingError(f"several topics could be {role}: {names}; name one with --{role}-topic{hint}")
+    return sources[0]
+
+
+def _named(sources: list[Source], name: str, role: str) -> Source:
+    for source in sources:
+        if source.topic.strip("/") == name.strip("/"):
+            return source
+    names = ", ".join(source.topic for source in sources) or "none"
+    raise RecordingError(f"--{role}-topic {name} is no topic of a fitting type in the bag; those are: {names}")

@@ -1,0 +1,89 @@
+"""A track from `--nav`, in place of the recorded one."""
+
+from math import nan
+from pathlib import Path
+
+import numpy as np
+
+from sonarseg_ros.files.nav_table import NavTableError, read_nav_table
+from sonarseg_ros.files.spellings import DAY
+from sonarseg_ros.files.tables import utc
+from sonarseg_ros.files.track import METRES_A_DEGREE, tame_positions, to_degrees
+
+_LEAST_GAP = 10.0
+_END_REACH = 1.0
+
+
+class CorrectedTrack:
+    """Where the file's times are ambiguous, as 01/02/2024 is, the reading that meets the pings' own times is right."""
+
+    def __init__(self, path: Path, crs: str | None) -> None:
+        table = read_nav_table(path)
+        lon, lat = table.x, table.y
+        given = np.isfinite(lon + lat) & ((lon != 0) | (lat != 0))
+        if table.projected and not crs:
+            raise NavTableError(f"--nav {path} has eastings and northings; name their projection with --crs")
+        if table.projected:
+            lon, lat = to_degrees(crs)(lon, lat)
+        given &= np.isfinite(lon + lat)
+        times, columns = table.times[given], np.array([lon, lat, table.heading])[:, given]
+        times[:, 2] = _through_midnight(times[:, 2])
+        self._readings = [
+            (_ordered(reading, columns, path), is_time_of_day)
+            for reading, is_time_of_day in zip(times.T, (False, False, True), strict=True)
+            if len(reading) > 1 and np.isfinite(reading).all()
+        ]
+        if not self._readings:
+            raise NavTableError(f"--nav {path} has fewer than two positions, or its times are not all written alike")
+
+    def __call__(self, fixes: np.ndarray) -> np.ndarray:
+        fixes = fixes.copy()
+        fixes["x"] = fixes["y"] = fixes["layback"] = nan
+        for (known, lon, lat, heading), is_time_of_day in self._readings:
+            times = (
+                (fixes["time"] - known[0] + _END_REACH) % DAY + known[0] - _END_REACH
+                if is_time_of_day
+                else fixes["time"]
+            )
+            if (covered := _covered(times, known)).any():
+                fixes["x"][covered] = (np.interp(times[covered], known, lon) + 180) % 360 - 180
+                fixes["y"][covered] = np.interp(times[covered], known, lat)
+                if (steered := np.isfinite(heading)).any() and heading[steered].any():
+                    turning = np.unwrap(heading[steered], period=360)
+                    # From 360 up, as all zeros would mean that there is no compass.
+                    fixes["heading"] = np.interp(times, known[steered], turning) % 360 + 360
+                break
+        return fixes
+
+    def __str__(self) -> str:
+        first, last = self._readings[0][0][0][[0, -1]]
+        return f"from {utc(first) or f'{first:g} s'} to {utc(last) or f'{last:g} s'}"
+
+
+def _through_midnight(seconds: np.ndarray) -> np.ndarray:
+    return np.unwrap(seconds, period=DAY) if np.isfinite(seconds).all() else seconds
+
+
+def _ordered(times: np.ndarray, columns: np.ndarray, path: Path) -> np.ndarray:
+    """Time, longitude, latitude and heading, in time order and without wild positions."""
+    rows = np.vstack([times, columns])
+    rows = rows[:, ::-1] if times[0] > times[-1] else rows
+    rows = rows[:, np.argsort(rows[0], kind="stable")]
+    rows = rows[:, np.append(True, (np.diff(rows[:3]) != 0).any(axis=0))]
+    stamps, firsts, counts = np.unique(rows[0], return_index=True, return_counts=True)
+    if np.median(counts) > 1:
+        step = np.median(np.diff(stamps)) if len(stamps) > 1 else np.inf
+        if step > 1.5:
+            raise NavTableError(f"--nav {path}: many positions share each time; save the times with their seconds")
+        rows[0] += (np.arange(len(rows[0])) - firsts.repeat(counts)) * step / counts.repeat(counts)
+    east = ((rows[1] - np.median(rows[1]) + 180) % 360 - 180) * np.cos(np.radians(np.median(rows[2])))
+    rows = rows[:, tame_positions(east * METRES_A_DEGREE, rows[2] * METRES_A_DEGREE)]
+    rows[1] = np.unwrap(rows[1], period=360)
+    return rows
+
+
+def _covered(times: np.ndarray, known: np.ndarray) -> np.ndarray:
+    steps = np.diff(known, prepend=-np.inf, append=np.inf)
+    after = np.searchsorted(known, times)
+    nearest = np.minimum(*(np.abs(times - known.take(index, mode="clip")) for index in (after - 1, after)))
+    return (steps[after] <= max(_LEAST_GAP, 3 * np.median(steps[1:-1]))) | (nearest <= _END_REACH)

@@ -1,0 +1,126 @@
+"""The rows of a navigation CSV."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from math import degrees, nan
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sonarseg_ros.files.spellings import parse_degrees, parse_number, parse_time
+
+_WORDS = {
+    "date": {"date", "day"},
+    "time": {"time", "timestamp", "datetime", "stamp", "utc", "epoch", "t", "seconds"},
+    "lat": {"lat", "latitude"},
+    "lon": {"lon", "long", "lng", "longitude"},
+    "easting": {"easting", "east", "x"},
+    "northing": {"northing", "north", "y"},
+    "heading": {"heading", "hdg", "gyro"},
+}
+_NOT_THE_VALUE = {"error", "err", "std", "sd", "sigma", "accuracy", "zone", "velocity", "vel", "speed", "rate"}
+_BLANKS = {"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none"}
+_TITLE_LINES = 200
+
+
+class NavTableError(ValueError):
+    """A navigation file that cannot be used."""
+
+
+class NavTable(NamedTuple):
+    times: np.ndarray
+    """Rows x the readings of `parse_time`."""
+    x: np.ndarray
+    y: np.ndarray
+    heading: np.ndarray
+    projected: bool
+
+
+def read_nav_table(path: Path) -> NavTable:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            skipped, delimiter, header = _find_header(list(islice(file, _TITLE_LINES)))
+            columns = _columns(header)
+            file.seek(0)
+            lines = _split(islice(file, skipped + 1, None), delimiter)
+            rows = (_row(cells, header, columns, number) for number, cells in enumerate(lines, skipped + 2))
+            values = np.fromiter((value for row in rows for value in row), float).reshape(-1, 6)
+    except (NavTableError, csv.Error) as error:
+        raise NavTableError(f"--nav {path}: {error}") from None
+    return NavTable(values[:, :3], values[:, 3], values[:, 4], values[:, 5], "lat" not in columns)
+
+
+def _split(lines: Any, delimiter: str) -> Iterator[list[str]]:
+    if delimiter == " ":
+        lines = (line.strip() for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+def _candidates(header: list[str]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for index, name in enumerate(header):
+        words = set(_words(name))
+        # "Date/Time" is a time, but "Date (UTC)" is a date, and "Heading (deg from north)" a heading.
+        ranked = ("time",) if "time" in words else ("heading", "lat", "lon", "date", "time", "easting", "northing")
+        if not words & _NOT_THE_VALUE and (role := next((role for role in ranked if words & _WORDS[role]), None)):
+            found.setdefault(role, []).append(index)
+    return found
+
+
+def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines):
+        for delimiter in ",;\t| ":
+            header = next(_split([line.lstrip("#% ").replace("\0", "?")], delimiter), [])
+            roles = _candidates(header).keys()
+            if roles & {"time", "date"} and (roles >= {"lat", "lon"} or roles >= {"easting", "northing"}):
+                return number, delimiter, header
+    raise NavTableError("no line names the columns time, lat and lon (or time, easting and northing), in UTF-8 text")
+
+
+def _columns(header: list[str]) -> dict[str, int]:
+    found = _candidates(header)
+    unused = ("easting", "northing") if found.keys() >= {"lat", "lon"} else ("lat", "lon")
+    columns = {}
+    for role, indices in found.items():
+        if role not in unused:
+            plain = [index for index in indices if _words(header[index]) == [role]] or indices
+            if len(plain) > 1 and role not in ("time", "date"):
+                names = ", ".join(header[index] for index in plain)
+                raise NavTableError(f"several columns could be {role}: {names}; name the right one just {role}")
+            columns[role] = plain[0]
+    return columns
+
+
+def _row(cells: list[str], header: list[str], columns: dict[str, int], line: int) -> tuple[float, ...]:
+    """Empty for a line with no fix: a blank, a comment, a repeated header or a total."""
+    texts = {role: cells[index].strip() if index < len(cells) else "" for role, index in columns.items()}
+    x, y, parse = ("lon", "lat", parse_degrees) if "lat" in columns else ("easting", "northing", parse_number)
+    date, time = texts.get("date", ""), texts.get("time", "")
+    texts["time"] = f"{date} {time}".strip() if not time or re.match(r"\d\d?:", time) else time
+    if texts[x].lower() in _BLANKS or texts[y].lower() in _BLANKS or not re.search(r"\d", texts["time"]):
+        return ()
+    if cells[0].startswith(("#", "%")):
+        return ()
+    if any(cell.strip() for cell in cells[len(header) :]):
+        raise NavTableError(f"line {line} has {len(cells)} values, but there are {len(header)} columns")
+
+    def value(role: str, read: Callable[[str], Any]) -> Any:
+        try:
+            return read(texts[role])
+        except ValueError:
+            raise NavTableError(f"line {line}: {texts[role]!r} is no {role}") from None
+
+    heading = nan if texts.get("heading", "").lower() in _BLANKS else value("heading", parse_degrees)
+    if "heading" in columns and re.search(r"(?<![a-z])rad", header[columns["heading"]].lower()):
+        heading = degrees(heading)
+    east, north = value(x, parse), value(y, parse)
+    if x == "lon" and (abs(east) > 360 or abs(north) > 90):
+        raise NavTableError(f"line {line}: {texts[y]!r}, {texts[x]!r} is no latitude and longitude in degrees")
+    return *value("time", parse_time), east, north, heading

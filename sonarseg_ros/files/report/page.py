@@ -1,0 +1,77 @@
+"""Fills the report's template. Jinja escapes every value, so names stay text."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from sonarseg_ros import __version__
+from sonarseg_ros.cnn.colours import CLASS_COLOURS
+from sonarseg_ros.core.drawing import LABEL_COLOURS
+from sonarseg_ros.core.types import Label
+from sonarseg_ros.files.contacts import Record
+from sonarseg_ros.files.report.chart import Chart
+from sonarseg_ros.files.report.pictures import Layers, data_url
+from sonarseg_ros.files.results import Line
+from sonarseg_ros.files.tables import utc
+from sonarseg_ros.files.waterfall import Frame
+
+MOST_ROWS = 1000
+"""Of any table. Browsers choke on many more, and the CSV files have them all."""
+
+
+class Entry(NamedTuple):
+    record: Record
+    picture: bytes
+
+
+class Scroll(NamedTuple):
+    """A line's waterfall."""
+
+    line: Line
+    frame: Frame
+    layers: Layers
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters["utc"] = utc
+    environment.filters["jpeg_url"] = lambda data: data_url("jpeg", data)
+    return environment.get_template("report.html")
+
+
+def write_report(
+    path: Path,
+    *,
+    title: str,
+    entries: Sequence[Entry],
+    scrolls: Sequence[Scroll],
+    chart: Chart | None,
+    warnings: Sequence[str],
+    settings: Mapping[str, object],
+    is_survey: bool,
+) -> None:
+    lines = [scroll.line for scroll in scrolls]
+    legend = [(Label(label).name.lower().replace("_", " "), colour) for label, colour in LABEL_COLOURS.items()]
+    page = _template().generate(
+        title=title,
+        version=__version__,
+        most_rows=MOST_ROWS,
+        entries=sorted(entries, key=lambda entry: -entry.record["score"]),
+        scrolls=scrolls,
+        lines=lines,
+        unsearched=[(line.name, stretch) for line in lines for stretch in line.unsearched],
+        chart=chart,
+        warnings=warnings,
+        settings=settings,
+        is_survey=is_survey,
+        legend=legend,
+        class_legend=list(zip(lines[0].class_names[1:], CLASS_COLOURS.values(), strict=False)),
+    )
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(page)
