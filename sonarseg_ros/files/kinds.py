@@ -17,7 +17,7 @@ _MAGICS = {
     "image": (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"),
     "xtf": (b"\x7b\x01",),
 }
-_SPLIT = re.compile(r"(.*)_\d+\.(?:mcap|db3)(?:\.zstd)?")
+_SPLIT = re.compile(r"(.*?)(?:_\d+)?\.(?:mcap|db3)(?:\.zstd)?")
 
 
 def kind_of(path: Path) -> str | None:

@@ -3,27 +3,43 @@
 import cv2
 import numpy as np
 
+_BINS = 128
+_PINGS_A_PROFILE = 32
 
-def range_profile(samples: np.ndarray, length: int = 128) -> np.ndarray:
-    """The mean log echo at each of `length` ranges, about its own mean and with unit norm."""
-    rows = np.nan_to_num(samples[:: max(1, len(samples) // 256)].astype(np.float32), posinf=0, neginf=0)
-    mean = rows.mean(axis=0, dtype=np.float64)
-    mean = mean - min(mean.min(), 0)
-    profile = cv2.resize(np.log(mean + mean.mean() / 20 + 1e-30)[None], (length, 1), interpolation=cv2.INTER_AREA)[0]
-    profile -= profile.mean()
-    return profile / (np.linalg.norm(profile) + 1e-6)
+
+def _profiles(samples: np.ndarray, count: int) -> np.ndarray:
+    """The log of the mean echo by range, for each of `count` stretches of pings."""
+    with np.errstate(over="ignore"):
+        rows = np.nan_to_num(samples.astype(np.float32), posinf=0, neginf=0).clip(-1e30, 1e30)
+    means = cv2.resize(rows, (_BINS, count), interpolation=cv2.INTER_AREA).astype(float)
+    means -= min(means.min(), 0)
+    return np.log(means + means.mean() / 20 + 1e-30)
 
 
 def likeness(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
     """How alike two sides are in range, from -1 to 1: as they stand, and with one reversed."""
-    first, second = range_profile(one), range_profile(other)
-    return float(first @ second), float(first[::-1] @ second)
+    first, second = (_profiles(side[:: max(len(side) // 128, 1)], 1)[0] for side in (one, other))
+    first, second = first - first.mean(), second - second.mean()
+    size = np.linalg.norm(first) * np.linalg.norm(second) + 1e-9
+    return float(first @ second / size), float(first[::-1] @ second / size)
 
 
-def nadir_is_first(samples: np.ndarray) -> bool:
-    """The seabed's first return is the sharpest edge in range. In doubt, range runs to the right."""
-    profile = range_profile(samples)
-    edges = profile[3:] - profile[:-3]
-    half = len(edges) // 2
-    # Seen from nadir, it is a rise. Seen from the far end, it is a fall.
-    return bool(-edges[half:].min() <= 1.5 * max(edges[:half].max(), 0.03))
+def first_return(samples: np.ndarray) -> float:
+    """The sharpest rise in range, but for the far end. With nadir on the left, that is where the seabed begins."""
+    near = _profiles(samples, -(-len(samples) // _PINGS_A_PROFILE))[:, 2 : _BINS * 3 // 4]
+    return float(np.median((near[:, 3:] - near[:, :-3]).max(axis=1)))
+
+
+def guess_layout(rows: np.ndarray) -> str:
+    """`both`, `port` or `starboard`. In doubt it is one side that runs from near to far."""
+    half = rows.shape[1] // 2
+    if half < 16:
+        return "starboard"
+    left, right = rows[:, :half], rows[:, -half:]
+    from_left, from_right = first_return(rows), first_return(rows[:, ::-1])
+    from_middle = min(first_return(left[:, ::-1]), first_return(right))
+    from_outside = min(first_return(left), first_return(right[:, ::-1]))
+    as_they_stand, mirrored = likeness(left, right)
+    if mirrored > max(as_they_stand, 0.3) and from_middle > max(1.2 * from_outside, 0.15):
+        return "both"
+    return "port" if from_right > 2 * from_left else "starboard"

@@ -11,8 +11,8 @@ _READERS = {
     "xtf": ("xtf.reader", "XtfRecording"),
     "bag": ("bags.reader", "BagRecording"),
     "npz": ("arrays", "NpzRecording"),
-    "npy": ("waterfall_files", "NpyRecording"),
-    "image": ("waterfall_files", "ImageRecording"),
+    "npy": ("samples_only", "NpyRecording"),
+    "image": ("images", "ImageRecording"),
 }
 
 

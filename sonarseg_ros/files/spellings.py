@@ -72,7 +72,9 @@ def parse_time(text: str) -> tuple[float, float, float]:
 def _midnights(date: str) -> tuple[float, float]:
     year_first = bool(re.match(r"\d{4}", date))
     try:
-        first, second = (parser.parse(date, datetime(1970, 1, 1), dayfirst=flag) for flag in (False, not year_first))
+        first, second = (
+            parser.parse(date, default=datetime(1970, 1, 1), dayfirst=flag) for flag in (False, not year_first)
+        )
     except OverflowError:
         raise ValueError(date) from None
     return first.replace(tzinfo=timezone.utc).timestamp(), second.replace(tzinfo=timezone.utc).timestamp()

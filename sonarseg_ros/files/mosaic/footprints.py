@@ -52,12 +52,13 @@ def utm_zone(lon: float, lat: float) -> int:
 
 
 def locate(blocks: Sequence[Block], last_altitude: float) -> tuple[np.ndarray, list[Place]]:
-    """The footprints of one side's consecutive blocks. Where the altitude is lost, the last one serves."""
+    """The footprints of one side's consecutive blocks. Where the altitude is lost, the nearest serves."""
     poses = [pose or _NO_POSE for pose in chain.from_iterable(block.poses for block in blocks)]
     *numbers, datums = zip(*poses, strict=True)
     x, y, pitch, yaw = (np.array(numbers[index])[:, None] for index in (0, 1, 4, 5))
     footprints = np.empty(len(poses), FOOTPRINT)
     altitudes = np.concatenate([[last_altitude], *(block.altitudes for block in blocks)])
+    altitudes[0] = last_altitude or altitudes[np.argmax(altitudes > 0)]
     altitudes = altitudes[np.maximum.accumulate(np.where(altitudes > 0, np.arange(len(altitudes)), 0))][1:]
     footprints["altitude"], footprints["height"] = altitudes, altitudes / np.abs(np.cos(pitch[:, 0]))
     spans = [(0, block.level.shape[1] * block.cell_size * block.resolution) for block in blocks]
