@@ -25,7 +25,8 @@ class Queue(Group):
 @dataclass(frozen=True)
 class Output(Group):
     waterfall_width: int = setting(640, "Of the overlay, both sides together.", unit="px", limits=(64, 4096))
-    waterfall_height: int = setting(384, "Of the overlay. A row is a ping.", unit="px", limits=(32, 4096))
+    waterfall_height: int = setting(384, "Of the overlay.", unit="px", limits=(32, 4096))
+    waterfall_pings: int = setting(768, "How many pings the overlay shows.", limits=(32, 8192))
     waterfall_rate: float = setting(0.5, "Most overlays a second.", unit="Hz", limits=(0.01, 30.0), live=True)
     cloud_points: int = setting(256, "Most points for a ping of one side.", limits=(8, 4096), live=True)
     sensor_frame: str = setting("", "The frame of results without odometry. Empty is the pings' own, or else `sonar`.")

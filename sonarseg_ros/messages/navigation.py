@@ -29,12 +29,15 @@ def _altitude(type_name: str, message: Any) -> float:
 class NavigationFeed:
     """Fills `navigation` from messages, and keeps account of them.
 
-    `datum` is empty, or the latitude and longitude of the odometry's origin. `before_rewind` is called when time has
-    jumped back, while the track that is about to be forgotten can still be read.
+    `datum` is empty, or the latitude and longitude of the odometry's origin. `before_rewind` is told the time that
+    the clock has jumped back to, while the track that is about to be forgotten can still be read.
     """
 
     def __init__(
-        self, settings: NavigationInput, datum: tuple[float, ...] = (), before_rewind: Callable[[], None] | None = None
+        self,
+        settings: NavigationInput,
+        datum: tuple[float, ...] = (),
+        before_rewind: Callable[[float], None] | None = None,
     ) -> None:
         self.navigation = Navigation(settings.max_age, Datum(*datum) if datum else None)
         self.frame_id = ""
@@ -77,7 +80,7 @@ class NavigationFeed:
 
     def _rewind(self, topic: str, time: float) -> None:
         if self._before_rewind:
-            self._before_rewind()
+            self._before_rewind(time)
         self.navigation.forget_after(time)
         self.latest[topic] = time
 

@@ -1,0 +1,6 @@
+# smarc_msgs/Sidescan. One topic carries both sides: give it as `port`.
+/**:
+  ros__parameters:
+    input:
+      sound_speed: 1500.0   # The message gives a travel time only. Fresh or brackish water is slower.
+      smarc_one_way: false  # Set this if contacts come out at half their true range.

@@ -1,0 +1,14 @@
+<launch>
+  <!-- A simulated survey, or a recording, played to the node. The arguments of vehicle.launch.xml work here too. -->
+  <arg name="recording" default="" description="Anything that `sonarseg process` reads; empty simulates a survey"/>
+  <arg name="rate" default="30" description="Pings a second; 0 keeps the recorded pace"/>
+  <arg name="rviz" default="true" description="Open RViz"/>
+
+  <include file="$(find-pkg-share sonarseg_ros)/launch/vehicle.launch.xml"/>
+
+  <node pkg="sonarseg_ros" exec="sonarseg_player" namespace="$(var namespace)" output="screen">
+    <param name="recording" value="$(var recording)" type="str"/>
+    <param name="rate" value="$(var rate)"/>
+    <param name="pings" value="2000"/>
+  </node>
+</launch>

@@ -1,0 +1,56 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "sonarseg_ros"
+TRAINING = ["torch>=2.5", "onnx", "pillow", "matplotlib", "huggingface_hub", "safetensors"]
+
+
+def shared(folder):
+    return f"share/{NAME}/{folder}", sorted(str(path) for path in Path(folder).iterdir() if path.is_file())
+
+
+setup(
+    name=NAME,
+    version=re.search(r"<version>(.+)</version>", Path("package.xml").read_text())[1],
+    description="Streaming side-scan sonar segmentation and contact detection for ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={f"{NAME}.cnn": ["models/*.onnx"], "": ["*.html", "*.css", "*.js"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        shared("config"),
+        shared("launch"),
+    ],
+    install_requires=[
+        "isal",
+        "jinja2",
+        "lz4",
+        "numba>=0.57",
+        "numpy>=1.21",
+        "onnxruntime",
+        "opencv-python-headless>=4.5",
+        "pyproj",
+        "python-dateutil",
+        "rasterio",
+        "rosbags>=0.11",
+        "ruamel.yaml",
+        "tqdm",
+        "zstandard",
+    ],
+    extras_require={
+        "train": TRAINING,
+        "test": ["pytest", "hypothesis", "mcap", "pillow", "pyxtf", "scikit-image", "scipy"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"sonarseg = {NAME}.cli:main",
+            f"sonarseg_node = {NAME}.nodes.main:run_node",
+            f"sonarseg_player = {NAME}.nodes.main:run_player",
+        ]
+    },
+    zip_safe=False,
+)

@@ -1,0 +1,42 @@
+"""A `Group` of settings as a node's ROS parameters."""
+
+from array import array
+from collections.abc import Mapping
+from typing import Any
+
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from sonarseg_ros.core.settings import AnyGroup, Group, Spec
+from sonarseg_ros.parameters import own_values
+
+
+def given_parameters(node: Node) -> Mapping[str, Parameter]:
+    """Those from files and the command line. rclpy has no public way to list the ones that nobody declared."""
+    return node._parameter_overrides
+
+
+def updated(settings: AnyGroup, parameters: Mapping[str, Parameter]) -> AnyGroup:
+    """Raises `SettingError` for an unknown name or an unfit value."""
+    return settings.updated(own_values({name: parameter.value for name, parameter in parameters.items()}))
+
+
+def _descriptor(value: Any, spec: Spec) -> ParameterDescriptor:
+    # Types are checked by the settings, which take 1 for 1.0 and give a reason.
+    descriptor = ParameterDescriptor(description=spec.description + (f" ({spec.unit})" if spec.unit else ""))
+    descriptor.dynamic_typing = True
+    descriptor.additional_constraints = ", ".join(spec.choices)
+    if spec.limits and isinstance(value, int):
+        descriptor.integer_range = [IntegerRange(from_value=int(spec.limits[0]), to_value=int(spec.limits[1]), step=1)]
+    elif spec.limits and isinstance(value, float):
+        low, high = map(float, spec.limits)
+        descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+    return descriptor
+
+
+def declare(node: Node, settings: Group) -> None:
+    for name, value, spec in settings.walk():
+        if isinstance(value, tuple):
+            value = array("d", value) or None  # ROS gives an empty list no type, so it is left unset.
+        node.declare_parameter(name, value, _descriptor(value, spec), ignore_override=True)

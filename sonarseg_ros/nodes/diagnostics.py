@@ -1,0 +1,153 @@
+"""The node's health, once a second. Changes for the worse go to its log output too."""
+
+from collections import deque
+from math import isfinite, nan
+from time import monotonic
+from typing import Any, NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from sonarseg_ros.core.types import Side
+from sonarseg_ros.nodes.worker import Worker
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+_BUDGET = 1.0
+"""Seconds that a ping may take."""
+_WINDOW = 5
+"""How many reports back rates and recent troubles reach."""
+
+
+class Status(NamedTuple):
+    level: bytes
+    message: str
+    values: dict[str, Any]
+
+
+def _status(troubles: list[tuple[Any, bytes, str]], otherwise: str, values: dict[str, Any]) -> Status:
+    """From (condition, level, message)."""
+    present = [(level, message) for condition, level, message in troubles if condition]
+    return Status(max([OK, *(level for level, _ in present)]), "; ".join(m for _, m in present) or otherwise, values)
+
+
+def _text(value: Any) -> str:
+    return (f"{value:.4g}" if isfinite(value) else "unknown") if isinstance(value, float) else str(value)
+
+
+class Diagnostics:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._history: dict[str, deque[float]] = {}
+        self._logged: dict[str, str] = {}
+
+    def publish(self, worker: Worker | None) -> None:
+        if worker and worker.running:
+            statuses = self._statuses(worker)
+        else:
+            statuses = {"node": Status(WARN, "not active", {})}
+            self._history.clear()
+        array, node = DiagnosticArray(), self._node.get_fully_qualified_name().lstrip("/")
+        array.header.stamp = self._node.get_clock().now().to_msg()
+        for name, (level, message, values) in statuses.items():
+            pairs = [KeyValue(key=key, value=_text(value)) for key, value in values.items()]
+            array.status.append(
+                DiagnosticStatus(level=level, name=f"{node}: {name}", message=message, hardware_id=node, values=pairs)
+            )
+            if level != OK and message != self._logged.get(name):
+                self._logged[name] = message
+                self._node.get_logger().warning(f"{name}: {message}")
+        self._publisher.publish(array)
+
+    def _growth(self, name: str, total: float) -> float:
+        """How much a running total has grown over the last few reports."""
+        history = self._history.setdefault(name, deque([0.0], _WINDOW + 1))
+        history.append(total)
+        return total - history[0]
+
+    def _statuses(self, worker: Worker) -> dict[str, Status]:
+        self._history.setdefault("time", deque([monotonic() - 1], _WINDOW + 1))
+        seconds = self._growth("time", monotonic())
+        return {side.value: self._side(worker, side, seconds) for side in Side} | {
+            "navigation": self._navigation(worker),
+            "model": self._model(worker),
+            "contact log": self._log(worker),
+            "node": self._load(worker),
+        }
+
+    def _side(self, worker: Worker, side: Side, seconds: float) -> Status:
+        flow, channel, block = worker.intake.flows[side], worker.channels[side], worker.channels[side].last_block
+        drops = dict(flow.drops)
+        pings = self._growth(f"{side} pings", flow.pings)
+        cost = self._growth(f"{side} busy", channel.busy) / pings if pings else nan
+        recent = [cause for cause, total in drops.items() if self._growth(f"{side} {cause}", total)]
+        locked = block is not None and isfinite(block.bottom[-1])
+        values = {
+            "pings": flow.pings,
+            "ping rate (Hz)": pings / seconds,
+            "time a ping (ms)": cost * 1000,
+            "budget used (%)": cost / _BUDGET * 100,
+            "label delay (pings)": channel.delay,
+            "bottom lock": locked,
+            "dropped": sum(drops.values()),
+        } | {f"dropped: {cause}": total for cause, total in drops.items()}
+        source = worker.intake.sonars[side]
+        one_sided = not flow.pings and not source.has_publisher and any(f.pings for f in worker.intake.flows.values())
+        troubles = [
+            (not pings and not recent, OK if one_sided else WARN, "" if pings else source.why_silent()),
+            (recent, WARN, f"dropping pings: {', '.join(recent)}"),
+            (cost > _BUDGET, ERROR, "a ping takes longer than its budget of 1 s"),
+            (pings and block and not locked, WARN, "no bottom lock"),
+            (block and not block.resolution > 0, WARN, "the pings carry no range: set input.range to get metres"),
+        ]
+        return _status(troubles, "labelling", values)
+
+    def _navigation(self, worker: Worker) -> Status:
+        feed, inputs = worker.feed, worker.intake.navigation
+        # By the pings' own clock, as that is what decides whether navigation is used.
+        now = max((channel.time for channel in worker.channels.values() if isfinite(channel.time)), default=nan)
+        ages = {topic: now - feed.latest.get(topic, nan) for topic in inputs}
+        datum = feed.navigation.datum_at(now) if isfinite(now) else None
+        values: dict[str, Any] = {f"{topic} age (s)": age for topic, age in ages.items()}
+        values |= {"datum age (s)": now - datum.time if datum else nan, "odometry frame": feed.frame_id}
+        values |= {f"invalid {topic}": feed.invalid[topic] for topic in inputs}
+        troubles = [
+            (isfinite(now) and "odom" in feed.latest and not datum, OK, "no latitude or longitude: no fix and no datum")
+        ]
+        for topic, loss in (("odom", "contacts get no position"), ("altitude", "the bottom is tracked unaided")):
+            source, refused = inputs[topic], self._growth(f"invalid {topic}", feed.invalid[topic])
+            usable = topic in feed.latest and not abs(ages[topic]) > worker.parameters.navigation.max_age
+            if usable or (ages[topic] < 0 and worker.intake.backlog):
+                continue
+            if refused:
+                reason = f"{source.topic} is invalid"
+            elif monotonic() - source.heard < 1:
+                reason = f"the stamps on {source.topic} are far from the pings'"
+            else:
+                reason = ("stale: " if topic in feed.latest else "") + source.why_silent()
+            expected = topic in feed.latest or source.has_publisher
+            troubles.append((True, WARN if expected else OK, f"{reason}, so {loss}"))
+        return _status(troubles, "current", values)
+
+    def _model(self, worker: Worker) -> Status:
+        if not (classifier := worker.classifier):
+            return Status(OK, "off", {})
+        troubles = [
+            (classifier.failure, ERROR, f"failed, and labelling goes on without it: {classifier.failure}"),
+            (self._growth("cnn shed", classifier.shed), WARN, "overloaded: skipping pings"),
+        ]
+        return _status(troubles, "running", {"model": worker.parameters.cnn.model, "pings shed": classifier.shed})
+
+    def _log(self, worker: Worker) -> Status:
+        log = worker.log
+        values = {"path": log.path or "", "contacts": worker.reporter.contacts, "records lost": log.lost}
+        return _status([(log.error, ERROR, log.error)], "writing" if log.path else "off", values)
+
+    def _load(self, worker: Worker) -> Status:
+        shed = worker.reporter.displays.shed
+        troubles = [
+            (self._growth("faults", worker.faults), ERROR, f"recovered from a fault: {worker.last_fault}"),
+            (self._growth("drawing shed", shed), WARN, "overloaded: skipping drawing"),
+        ]
+        values = {"pings waiting": len(worker.intake.backlog), "drawings shed": shed, "faults": worker.faults}
+        return _status(troubles, "active", values)

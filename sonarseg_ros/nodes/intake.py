@@ -1,0 +1,118 @@
+"""From the input topics to the backlog of pings and to the navigation."""
+
+from collections import Counter, deque
+from math import nan
+from statistics import median_low
+from time import monotonic
+from typing import Any
+
+from rclpy.node import Node
+
+from sonarseg_ros.core.types import Ping, PingError, Side
+from sonarseg_ros.messages.navigation import NAVIGATION_TYPES, NavigationFeed
+from sonarseg_ros.messages.sonar import SONAR_TYPES
+from sonarseg_ros.messages.stamps import seconds, stamp_fields
+from sonarseg_ros.nodes.backlog import Arrival, Backlog
+from sonarseg_ros.nodes.inputs import Input
+from sonarseg_ros.parameters import Parameters
+
+_SHORTEST_PAUSE = 2.0
+_PERIODS_IN_A_PAUSE = 5
+_SECONDS_BETWEEN_WARNINGS = 5.0
+
+
+class Flow:
+    """How one side's pings arrive."""
+
+    def __init__(self) -> None:
+        self.pings = 0
+        self.drops: Counter[str] = Counter()
+        self.missing: set[str] = set()
+        """Why pings are missing since the last one that was queued."""
+        self._last = nan
+        self._intervals = deque([0.0], maxlen=9)
+
+    def note_arrival(self, now: float) -> None:
+        if now >= self._last:
+            self._intervals.append(now - self._last)
+        self._last = now
+        self.pings += 1
+
+    def has_paused(self, now: float) -> bool:
+        silence = now - self._last
+        return silence >= _SHORTEST_PAUSE and silence >= _PERIODS_IN_A_PAUSE * median_low(self._intervals)
+
+
+class Intake:
+    def __init__(self, node: Node, parameters: Parameters, feed: NavigationFeed) -> None:
+        self.backlog = Backlog(parameters.queue)
+        self.flows = {side: Flow() for side in Side}
+        self.sonars: dict[Side, Input] = {}
+        self.navigation: dict[str, Input] = {}
+        self._node, self._parameters, self._feed = node, parameters, feed
+        self._adapters = {
+            (side, name): adapter(side, parameters.input) for side in Side for name, adapter in SONAR_TYPES.items()
+        }
+        self._warned: dict[tuple[Side, str], float] = {}
+
+    def open(self) -> None:
+        # Navigation first: whoever waits for the ping subscriptions can then send everything.
+        self.navigation = {name: Input(self._node, name, types) for name, types in NAVIGATION_TYPES.items()}
+        self.sonars = {side: Input(self._node, f"{side.value}/ping", SONAR_TYPES) for side in Side}
+
+    def close(self) -> None:
+        for source in self._inputs():
+            source.close()
+        self.sonars, self.navigation = {}, {}
+
+    def follow_publishers(self) -> None:
+        for source in self._inputs():
+            source.follow_publishers()
+
+    def poll(self, now: float) -> None:
+        """Take what has come. Navigation is last, so that whatever was sent before a queued ping is known."""
+        for side, source in self.sonars.items():
+            for message in source.take():
+                self._take_pings(side, source, message, now)
+        for source in self.navigation.values():
+            for message in source.take():
+                self._feed.add(source.type_name, message, now)
+
+    def count_drop(self, side: Side, cause: str, detail: str, count: int = 1) -> None:
+        drops = self.flows[side].drops
+        drops[cause] += count
+        if monotonic() >= self._warned.get((side, cause), 0):
+            self._warned[side, cause] = monotonic() + _SECONDS_BETWEEN_WARNINGS
+            self._node.get_logger().warning(f"dropped a {side.value} ping ({drops[cause]} so far): {detail}")
+
+    def _inputs(self) -> list[Input]:
+        return [*self.sonars.values(), *self.navigation.values()]
+
+    def _drop(self, side: Side, error: PingError, count: int = 1) -> None:
+        self.count_drop(side, error.cause, str(error), count)
+        self.flows[side].missing.add(f"dropped: {error.cause}")
+
+    def _take_pings(self, topic_side: Side, source: Input, message: Any, now: float) -> None:
+        lost, source.lost = source.lost, 0
+        try:
+            pings = self._adapters[topic_side, source.type_name].pings(message, now)
+        except PingError as error:
+            self._drop(topic_side, error)
+            pings = []
+        # A waterfall brings the rows of lost messages with it.
+        if (lost := lost - max(sum(side is topic_side for side, _ in pings) - 1, 0)) > 0:
+            self._drop(topic_side, PingError("lost in transport", "DDS did not deliver it"), lost)
+        for side, ping in pings:
+            # A message with both sides serves the other side too, unless that has a source of its own.
+            if side is topic_side or not self.sonars[side].has_publisher:
+                self._queue(side, ping, message.header, now)
+
+    def _queue(self, side: Side, ping: Ping, header: Any, now: float) -> None:
+        flow, stamp = self.flows[side], header.stamp
+        flow.note_arrival(now)
+        self._feed.note_ping(ping.time, now)
+        exact = {"sec": stamp.sec, "nanosec": stamp.nanosec} if seconds(stamp) == ping.time else stamp_fields(ping.time)
+        if self.backlog.add(Arrival(side, ping, {"stamp": exact, "frame_id": header.frame_id}, tuple(flow.missing))):
+            flow.missing.clear()
+        else:
+            self._drop(side, PingError("overload", "pings come faster than they can be labelled"))

@@ -1,0 +1,65 @@
+"""The executables."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from threading import Event
+
+# A pool of idle threads would only cost battery. This must come before NumPy and OpenCV are loaded.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.logging import get_logger
+from rclpy.signals import SignalHandlerOptions
+
+
+def _run(name: str, job: Callable[[Event], bool]) -> None:
+    """Ctrl-C and SIGTERM only ask the job to stop: rclpy's own handlers would end publishing before the flush."""
+    stop = Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: stop.set())
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        succeeded = job(stop)
+    except (ValueError, OSError, RuntimeError) as error:
+        get_logger(name).fatal(str(error))
+        succeeded = False
+    rclpy.try_shutdown()
+    sys.exit(0 if succeeded else 1)
+
+
+def _label(stop: Event) -> bool:
+    from sonarseg_ros.nodes.node import SonarsegNode
+
+    node = SonarsegNode()
+    try:
+        if not node.start():
+            return False
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stop.is_set():
+            executor.spin_once()  # The diagnostics' timer ends each wait within a second.
+        return True
+    finally:
+        node.finish()
+        node.destroy_node()
+
+
+def _play(stop: Event) -> bool:
+    from sonarseg_ros.nodes.player import Player
+
+    player = Player()
+    player.play(stop.is_set)
+    player.destroy_node()
+    return True
+
+
+def run_node() -> None:
+    _run("sonarseg", _label)
+
+
+def run_player() -> None:
+    _run("sonarseg_player", _play)

@@ -1,0 +1,146 @@
+"""The `sonarseg` lifecycle node: parameters, transitions and services. The work is the `Worker`'s."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from secrets import randbelow
+from threading import Event
+from typing import Any
+
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.parameter import Parameter
+from std_srvs.srv import Trigger
+
+from sonarseg_ros.cnn.model import load_model
+from sonarseg_ros.core.pipeline import compile_kernels
+from sonarseg_ros.core.settings import SettingError
+from sonarseg_ros.files.contact_log import LogWriter
+from sonarseg_ros.nodes.declaration import declare, given_parameters, updated
+from sonarseg_ros.nodes.diagnostics import Diagnostics
+from sonarseg_ros.nodes.worker import Worker
+from sonarseg_ros.parameters import NODE_NAME, Parameters
+
+SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
+_LONGEST_RESET = 30.0
+
+
+class SonarsegNode(LifecycleNode):
+    """Raises `SettingError` if it was given an unknown parameter or an unfit value."""
+
+    def __init__(self) -> None:
+        super().__init__(NODE_NAME)
+        self.settings = updated(Parameters(), given_parameters(self))
+        self._worker: Worker | None = None
+        declare(self, self.settings)
+        self.add_on_set_parameters_callback(self._change_parameters)
+        self._diagnostics = Diagnostics(self)
+        # On the steady clock, so that a paused replay is still explained.
+        self.create_timer(1.0, self._report_health, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_service(Trigger, "~/reset", self._reset)
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(self._change_state_or_refuse, service.callback)
+
+    def on_configure(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt("configure", self._configure)
+
+    def on_activate(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt("activate", self._activate)
+
+    def on_deactivate(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt("deactivate", self._deactivate)
+
+    def on_cleanup(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt("clean up", self.finish)
+
+    def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
+        return self._attempt("shut down", self.finish)
+
+    def start(self) -> bool:
+        return not self.settings.autostart or self.trigger_configure() == SUCCESS == self.trigger_activate()
+
+    def finish(self) -> None:
+        """Flush, and close the log and the publishers."""
+        self._deactivate()
+        if self._worker:
+            self._worker.close()
+            self._worker = None
+
+    def _attempt(self, name: str, transition: Callable[[], None]) -> TransitionCallbackReturn:
+        """rclpy would swallow the reason."""
+        try:
+            transition()
+        except Exception as error:
+            self.get_logger().error(f"cannot {name}: {error}")
+            return FAILURE
+        return SUCCESS
+
+    def _configure(self) -> None:
+        cnn = self.settings.cnn
+        model = load_model(cnn.model, cnn.threads, cnn.providers) if cnn.model else None
+        self.get_logger().info("loading the kernels; the first start after installing compiles them")
+        compile_kernels()
+        # Drawn by lot, as a vehicle's clock may start from the same time at every boot.
+        run = 100_000_000 + randbelow(800_000_000)
+        name = self.get_fully_qualified_name().strip("/").replace("/", ".")
+        log = LogWriter(self._log_directory(), name, run, {key: value for key, value, _ in self.settings.walk()})
+        self._worker = Worker(self, self.settings, model, log, run)
+
+    def _log_directory(self) -> Path | None:
+        if not self.settings.log.enabled:
+            return None
+        return Path(
+            self.settings.log.directory or Path(os.environ.get("ROS_HOME") or "~/.ros", "sonarseg")
+        ).expanduser()
+
+    def _activate(self) -> None:
+        assert self._worker
+        self._worker.start()
+        topics = " and ".join(source.topic for source in self._worker.intake.sonars.values())
+        self.get_logger().info(f"ready for pings on {topics}; contact log: {self._worker.log.path or 'off'}")
+
+    def _deactivate(self) -> None:
+        if self._worker and self._worker.running:
+            self._worker.stop()
+
+    def _report_health(self) -> None:
+        if self._worker:
+            self._worker.log.sync()
+        self._diagnostics.publish(self._worker)
+
+    def _change_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            settings = self._checked_change(parameters)
+        except SettingError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if self._worker and settings != self.settings:
+            self._worker.tasks.append(partial(self._worker.reconfigure, settings))
+        self.settings = settings
+        return SetParametersResult(successful=True)
+
+    def _checked_change(self, parameters: list[Parameter]) -> Parameters:
+        settings = updated(self.settings, {parameter.name: parameter for parameter in parameters})
+        for (name, old, spec), (_, new, _) in zip(self.settings.walk(), settings.walk(), strict=True):
+            if self._worker and new != old and not spec.live:
+                raise SettingError(f"{name} can change only while the node is unconfigured")
+        return settings
+
+    def _reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        done = Event()
+        if self._worker and self._worker.running:
+            self._worker.tasks.extend([self._worker.reset, done.set])
+            response.success = done.wait(_LONGEST_RESET)
+        response.message = "a new line has begun" if response.success else "the node is not active"
+        return response
+
+    def _change_state_or_refuse(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+        """rclpy raises for a transition that the present state lacks, which would end the node."""
+        try:
+            return change(request, response)
+        except RuntimeError as error:
+            self.get_logger().warning(f"transition refused: {error}")
+            return response
