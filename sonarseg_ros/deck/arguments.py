@@ -62,7 +62,7 @@ def add_commands(subparsers: Any) -> None:
         "a recording to a ROS 2 bag for the node",
         "example:\n  sonarseg convert line.xtf --out line_bag && ros2 bag play line_bag",
     )
-    convert.add_argument("input", type=Path, metavar="INPUT", help="anything that `process` reads")
+    convert.add_argument("source", type=Path, metavar="INPUT", help="anything that `process` reads")
     _add_output(convert, "the bag's folder")
     convert.add_argument(
         "--storage", choices=("sqlite3", "mcap"), default="sqlite3", help="default: sqlite3, which every ROS 2 plays"

@@ -7,14 +7,13 @@ from pathlib import Path
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.merging import merge_sightings
 from sonarseg_ros.deck.terrain import class_strips
-from sonarseg_ros.files.contacts import Record, record, write_contacts, write_table
+from sonarseg_ros.files.contacts import Record, record, write_contacts, write_table, write_unsearched
 from sonarseg_ros.files.mosaic.geotiff import draw_mosaic
 from sonarseg_ros.files.mosaic.plan import MosaicError, plan_mosaic
 from sonarseg_ros.files.report.chart import Chart, make_chart
 from sonarseg_ros.files.report.page import MOST_ROWS, Entry, Scroll, write_report
 from sonarseg_ros.files.report.pictures import layers
 from sonarseg_ros.files.results import Line, Sighting
-from sonarseg_ros.files.tables import number, utc, write_csv
 from sonarseg_ros.files.waterfall import draw_waterfall, write_overlay
 
 _WATERFALL_PIXELS = 30e6
@@ -61,10 +60,10 @@ def write_survey(folder: Path, scrolls: Sequence[Scroll], failures: Sequence[str
 def _merged(groups: Sequence[Sequence[Sighting]]) -> list[Entry]:
     """Each object as its best sighting saw it."""
     entries = []
-    for number_, group in enumerate(groups, 1):
+    for number, group in enumerate(groups, 1):
         best = max(group, key=lambda one: one.contact.score)
         seen_in = "; ".join(f"{one.line} #{one.contact.id}" for one in group)
-        row = record(best.contact, id=number_, file=best.line, sightings=len(group), seen_in=seen_in)
+        row = record(best.contact, id=number, file=best.line, sightings=len(group), seen_in=seen_in)
         entries.append(Entry(row, best.picture))
     return entries
 
@@ -81,7 +80,7 @@ def _write_all(
 ) -> None:
     lines = [scroll.line for scroll in scrolls]
     write_contacts(folder, [entry.record for entry in entries])
-    _write_unsearched(folder / "unsearched.csv", lines)
+    write_unsearched(folder, lines)
     shown = sorted((entry.record for entry in entries), key=lambda row: -row["score"])[:MOST_ROWS]
     chart = _map(folder, lines, shown, warnings, job, is_survey, threads)
     write_report(
@@ -109,18 +108,9 @@ def _map(
         plan = plan_mosaic([piece for line in lines for piece in line.pieces], job.pixel, warnings.append)
     except MosaicError as error:
         warnings.append(str(error))
+        lines[0].is_complete = False
         return None
     # Lines that are not tied to the Earth need not share a frame.
     if not plan or (is_survey and not plan.epsg):
         return None
     return make_chart(draw_mosaic(plan, folder / "mosaic.tif", threads), records)
-
-
-def _write_unsearched(path: Path, lines: Sequence[Line]) -> None:
-    columns = ["file", "side", "first_ping", "pings", "time", "time_utc", "cause"]
-    rows = (
-        (line.name, side.value if side else "both", first_ping, pings, number(time, 3), utc(time), cause)
-        for line in lines
-        for side, first_ping, pings, time, cause in line.unsearched
-    )
-    write_csv(path, columns, (dict(zip(columns, row, strict=True)) for row in rows))

@@ -35,7 +35,7 @@ class _Task(NamedTuple):
 
 
 def process_survey(paths: Sequence[Path], job: Job, stage: Path, scratch: Path, cores: int) -> tuple[list[Line], bool]:
-    """The lines that gave pings, and whether all did."""
+    """The lines that gave pings, and whether all went well."""
     lines = _named(paths)
     tasks = [
         _Task(number, path, line, stage / line.folder, scratch / f"{number}.spool", len(paths))
@@ -74,7 +74,7 @@ def process_survey(paths: Sequence[Path], job: Job, stage: Path, scratch: Path, 
     if len(paths) > 1 and scrolls:
         for text in write_survey(stage, scrolls, failures, job, cores):
             print(f"sonarseg: warning: {text}", file=sys.stderr)
-    return [scroll.line for scroll in scrolls], not failures
+    return [scroll.line for scroll in scrolls], not failures and all(scroll.line.is_complete for scroll in scrolls)
 
 
 def _named(paths: Sequence[Path]) -> list[Line]:

@@ -38,26 +38,24 @@ class CorrectedTrack:
 
     def __call__(self, fixes: np.ndarray) -> np.ndarray:
         fixes = fixes.copy()
-        fixes["x"] = fixes["y"] = fixes["layback"] = nan
-        for (known, lon, lat, heading), is_time_of_day in self._readings:
-            times = (
-                (fixes["time"] - known[0] + _END_REACH) % DAY + known[0] - _END_REACH
-                if is_time_of_day
-                else fixes["time"]
-            )
-            if (covered := _covered(times, known)).any():
-                fixes["x"][covered] = (np.interp(times[covered], known, lon) + 180) % 360 - 180
-                fixes["y"][covered] = np.interp(times[covered], known, lat)
-                if (steered := np.isfinite(heading)).any() and heading[steered].any():
-                    turning = np.unwrap(heading[steered], period=360)
-                    # From 360 up, as all zeros would mean that there is no compass.
-                    fixes["heading"] = np.interp(times, known[steered], turning) % 360 + 360
-                break
+        options = [(_on_clock(fixes["time"], rows[0], of_day), rows) for rows, of_day in self._readings]
+        times, (known, lon, lat, heading) = max(options, key=lambda option: _covered(option[0], option[1][0]).sum())
+        covered = _covered(times, known)
+        fixes["x"] = np.where(covered, (np.interp(times, known, lon) + 180) % 360 - 180, nan)
+        fixes["y"], fixes["layback"] = np.where(covered, np.interp(times, known, lat), nan), 0
+        if heading[steered := np.isfinite(heading)].any():
+            # From 360 up, as all zeros would mean that there is no compass.
+            fixes["heading"] = np.interp(times, known[steered], np.unwrap(heading[steered], period=360)) % 360 + 360
         return fixes
 
     def __str__(self) -> str:
         first, last = self._readings[0][0][0][[0, -1]]
         return f"from {utc(first) or f'{first:g} s'} to {utc(last) or f'{last:g} s'}"
+
+
+def _on_clock(times: np.ndarray, known: np.ndarray, is_time_of_day: bool) -> np.ndarray:
+    start = known[0] - _END_REACH
+    return (times - start) % DAY + start if is_time_of_day else times
 
 
 def _through_midnight(seconds: np.ndarray) -> np.ndarray:

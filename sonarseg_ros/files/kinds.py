@@ -50,11 +50,11 @@ def find_recordings(path: Path, leave_out: Path) -> Iterator[Path]:
         yield path.parent if path.name == "metadata.yaml" and path.is_file() else path
     if path.is_dir():
         parts = bag_files(path)
-        is_result = (path / "report.html").exists() and (path / "contacts.csv").exists()
+        is_result = (path / "strips.csv").exists() or (path / "sightings.csv").exists()
         covered = ("bag", "image") if parts else ("image",) if is_result else ()
         for child in _listed(path):
             if child.is_dir():
-                is_ours = is_result and child.name in ("labels", "classes", "labelme", "lines")
+                is_ours = is_result and child.name in ("labels", "classes", "lines")
                 if not (
                     is_ours or (child.is_symlink() and not bag_files(child)) or child.resolve() == leave_out.resolve()
                 ):

@@ -40,6 +40,6 @@ def guess_layout(rows: np.ndarray) -> str:
     from_middle = min(first_return(left[:, ::-1]), first_return(right))
     from_outside = min(first_return(left), first_return(right[:, ::-1]))
     as_they_stand, mirrored = likeness(left, right)
-    if mirrored > max(as_they_stand, 0.3) and from_middle > max(1.2 * from_outside, 0.15):
+    if mirrored > max(as_they_stand, 0.5) and from_middle > max(1.2 * from_outside, 0.15):
         return "both"
     return "port" if from_right > 2 * from_left else "starboard"

@@ -1,10 +1,12 @@
 """What a run has found, in the form that the writers take."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sonarseg_ros.core.types import Contact, Side
-from sonarseg_ros.files.spool import Piece
+
+if TYPE_CHECKING:  # It brings pyproj, which a vehicle may lack.
+    from sonarseg_ros.files.spool import Piece
 
 
 @dataclass
@@ -37,5 +39,7 @@ class Line:
     sightings: list[Sighting] = field(default_factory=list)
     unsearched: list[Unsearched] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list["Piece"] = field(default_factory=list)
+    is_complete: bool = True
+    """False if an output that was asked for had to be refused."""
     class_names: tuple[str, ...] = ()

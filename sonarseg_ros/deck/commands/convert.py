@@ -13,7 +13,7 @@ _BAG = ("metadata.yaml", "*.db3", "*.mcap", "*.db3.zstd", "*.mcap.zstd")
 
 
 def run(arguments: Namespace) -> int:
-    source, out = arguments.input, arguments.out
+    source, out = arguments.source, arguments.out
     options = options_from(arguments, parameters_from(arguments))
     if out.resolve() in (source.resolve(), source.resolve().parent):
         raise ValueError(f"--out {out} holds the input; a bag needs a folder of its own")

@@ -39,12 +39,12 @@ def run(arguments: Namespace) -> int:
     paths = list({path.resolve(): path for path in found}.values())
     cores = arguments.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
     with staged(arguments.out, arguments.overwrite) as (stage, scratch):
-        lines, all_read = process_survey(paths, job, stage, scratch, cores or 1)
+        lines, went_well = process_survey(paths, job, stage, scratch, cores or 1)
     if lines:
         pings, contacts = sum(line.pings for line in lines), sum(len(line.sightings) for line in lines)
         found_as = "contacts" if len(paths) == 1 else "sightings"
         print(f"{pings} pings, {contacts} {found_as}: {arguments.out / 'report.html'}")
-    return 0 if all_read else 1
+    return 0 if went_well else 1
 
 
 def _settings(arguments: Namespace, parameters: Parameters) -> dict[str, object]:
