@@ -3,47 +3,91 @@
 import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.grid import RECENT_STRIPS, STRIPS, TILE
+from sonarseg_ros.core.grid import RECENT_STRIPS, STRIP_LAG, STRIPS, TILE
 from sonarseg_ros.core.medians import fill_gaps, running_rank, sort_columns, stretch_tiles
+from sonarseg_ros.core.strips import Strips
 
-_STRIP_REACH = 2
 _TILE_REACH = 7
-# In nepers. Sediments seldom differ by more than this; shadows do.
-_SHADOW_DROP = 1.0
-# For each strip, how much of a lasting dark area is accepted as seabed.
-_CREEP = 0.005
+# Differences of natural log level. Sediments seldom differ by more; shadows and wrecks do.
+_SHADOW_DROP, _HIGHLIGHT_RISE = 1.0, 1.1
+# For each strip, how much of such a difference is accepted as seabed, so that a new sediment is learnt in the end.
+_SHADOW_CREEP, _HIGHLIGHT_CREEP = 0.005, 0.02
+_END_RATE = 0.06
 
 
 @kernel
 def _along_track(levels: np.ndarray, strip: int, bottom: np.ndarray, out: np.ndarray) -> None:
     """The median over neighbouring strips. Water and missing tiles count as the strip's own."""
     own = levels[strip % RECENT_STRIPS]
-    stack = np.empty((2 * _STRIP_REACH + 1, len(own)), np.float32)
+    stack = np.empty((2 * STRIP_LAG + 1, len(own)), np.float32)
     for row in range(len(stack)):
-        slot = (strip - _STRIP_REACH + row) % RECENT_STRIPS
+        slot = (strip - STRIP_LAG + row) % RECENT_STRIPS
         first = np.int32(np.ceil(bottom[slot] / TILE))
         for tile in range(len(own)):
             level, fallback = levels[slot, tile], own[tile]
             stack[row, tile] = level if (level == level) & (tile >= first) else fallback
     sort_columns(stack)
     for tile in range(len(own)):
-        out[tile] = stack[_STRIP_REACH, tile] + 0 * own[tile]
+        out[tile] = stack[STRIP_LAG, tile] if own[tile] == own[tile] else own[tile]
 
 
 @kernel
-def _along_range(residual: np.ndarray, from_nadir: bool, out: np.ndarray) -> None:
+def _middle(values: np.ndarray) -> float:
+    """The median of a few values, odd in number."""
+    for candidate in values:
+        below = above = 0
+        for other in values:
+            below, above = below + (other < candidate), above + (other > candidate)
+        if 2 * max(below, above) < len(values):
+            return candidate
+    return values[0]
+
+
+@kernel
+def _along_range(residual: np.ndarray, from_nadir: bool, rate: float, ends: np.ndarray, out: np.ndarray) -> None:
+    """A running median. Its window stops short of each end, and would miss a slope there.
+
+    A window that narrows toward the end follows slopes, but objects too. So `ends` learns slowly how the two differ.
+    Just beyond the first return the beam pattern changes too fast for that, and the narrow window serves alone.
+    """
     running_rank(residual, _TILE_REACH, 0.5, out)
-    if from_nadir:
-        # The beam pattern changes fastest just beyond the first return, so the window narrows there.
-        for tile in range(min(_TILE_REACH, (len(residual) + 1) // 2)):
-            for candidate in residual[: 2 * tile + 1]:
-                below = above = 0
-                for other in residual[: 2 * tile + 1]:
-                    below += other < candidate
-                    above += other > candidate
-                if max(below, above) <= tile:
-                    out[tile] = candidate
-                    break
+    for inward in range(min(_TILE_REACH, len(residual) // 2)):
+        for end, tile in enumerate((inward, len(residual) - 1 - inward)):
+            excess = _middle(residual[tile - inward : tile + inward + 1]) - out[tile]
+            ends[end, inward] += (1.0 if from_nadir and end == 0 else rate) * (excess - ends[end, inward])
+            out[tile] += ends[end, inward]
+
+
+@kernel
+def _hold_objects(levels: np.ndarray, last: np.ndarray, curve: np.ndarray, response: float) -> None:
+    """Where the level has left both the last background and the range gain behind, keep the last background."""
+    drop, rise = _SHADOW_DROP * response, _HIGHLIGHT_RISE * response
+    for tile in range(2, len(levels)):
+        change, offset = levels[tile] - last[tile], levels[tile] - curve[tile]
+        if change < -drop and offset < -drop / 2:
+            levels[tile] = last[tile] + _SHADOW_CREEP * change
+        elif change > rise and offset > 0.7 * rise and tile > _TILE_REACH:
+            levels[tile] = last[tile] + _HIGHLIGHT_CREEP * change
+
+
+@kernel
+def _follow_seabed(
+    levels: np.ndarray,
+    curve: np.ndarray,
+    from_nadir: bool,
+    rate: float,
+    response: float,
+    ends: np.ndarray,
+    last: np.ndarray,
+) -> None:
+    """Move `last` on by one strip. All arrays begin at the first tile of seabed."""
+    _hold_objects(levels, last, curve, response)
+    if from_nadir:  # A crop may hold anything, even the first return, and then the curve does harm.
+        levels -= curve
+    if fill_gaps(levels):
+        _along_range(levels, from_nadir, rate, ends, last)
+        if from_nadir:
+            last += curve
 
 
 @kernel
@@ -53,57 +97,44 @@ def _update(
     bottom: np.ndarray,
     curve: np.ndarray,
     unlit: np.ndarray,
-    adaptive: bool,
-    unit: float,
+    local: bool,
+    response: float,
+    ends: np.ndarray,
     last: np.ndarray,
     surface: np.ndarray,
 ) -> None:
-    tiles = len(curve)
-    residual, local = np.empty(tiles, np.float32), np.empty(tiles, np.float32)
-    drop = _SHADOW_DROP * unit
-    for strip in range(count - STRIPS - _STRIP_REACH, count - _STRIP_REACH):
+    tiles = np.empty(len(curve), np.float32)
+    for strip in range(count - STRIPS - STRIP_LAG, count - STRIP_LAG):
         slot = strip % RECENT_STRIPS
-        first = min(int(np.ceil(bottom[slot] / TILE)), tiles - 1)
-        local[:] = 0
-        if adaptive:
-            _along_track(levels, strip, bottom, residual)
-            for tile in range(first, tiles):
-                level = residual[tile]
-                if level < last[tile] - drop and level < curve[tile] - drop / 2 and tile > first + 1:
-                    level = last[tile] + _CREEP * (level - last[tile])
-                residual[tile] = level - curve[tile]
-            if fill_gaps(residual[first:]):
-                _along_range(residual[first:], bottom[slot] > 0, local[first:])
-                last[:first] = np.nan
-                for tile in range(first, tiles):
-                    last[tile] = curve[tile] + local[tile]
-            elif last[-1] == last[-1]:
-                for tile in range(first, tiles):
-                    local[tile] = last[tile] - curve[tile]
-                fill_gaps(local[first:])
-        for tile in range(first, tiles):
-            level = local[tile] + curve[tile]
+        first = min(int(np.ceil(bottom[slot] / TILE)), len(tiles) - 1)
+        if local:
+            _along_track(levels, strip, bottom, tiles)
+            rate = max(1 / max(strip + 1, 1), _END_RATE)
+            _follow_seabed(tiles[first:], curve[first:], bottom[slot] > 0, rate, response, ends, last[first:])
+            last[:first] = np.nan
+        for tile in range(first, len(tiles)):
+            level = last[tile] if last[tile] == last[tile] else curve[tile]
             if unlit[slot, tile]:
-                level = max(level, levels[slot, tile] + 2 * drop)
-            local[tile] = np.exp(min(max(level, -60), 60))
-        local[:first] = local[first]
-        stretch_tiles(local, surface[slot])
+                level = max(level, levels[slot, tile] + np.float32(2 * _SHADOW_DROP * response))
+            tiles[tile] = np.exp(min(max(level, np.float32(-60)), np.float32(60)))
+        tiles[:first] = tiles[first]
+        stretch_tiles(tiles, surface[slot])
+        if strip == 0:  # The first rows lie before the middle of the first strip.
+            for cell in range(surface.shape[1]):
+                surface[-1, cell] = surface[0, cell]
 
 
 class Background:
     def __init__(self, width: int) -> None:
-        self.surface = np.ones((RECENT_STRIPS, width), np.float32)
-        """For each cell, the seabed's level midway through the strip. It trails the strips by two."""
+        self._surface = np.ones((RECENT_STRIPS, width), np.float32)
+        self._ends = np.zeros((2, _TILE_REACH))
         self._last = np.full(width // TILE, np.nan, np.float32)
 
     def update(
-        self,
-        levels: np.ndarray,
-        count: int,
-        bottom: np.ndarray,
-        curve: np.ndarray,
-        unlit: np.ndarray,
-        adaptive: bool,
-        unit: float,
-    ) -> None:
-        _update(levels, count, bottom, curve, unlit, adaptive, unit, self._last, self.surface)
+        self, strips: Strips, bottom: np.ndarray, curve: np.ndarray, unlit: np.ndarray, local: bool, response: float
+    ) -> np.ndarray:
+        """For each cell, the seabed's level midway through each strip but the last STRIP_LAG."""
+        _update(
+            strips.levels, strips.count, bottom, curve, unlit, local, response, self._ends, self._last, self._surface
+        )
+        return self._surface

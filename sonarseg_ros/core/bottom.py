@@ -1,82 +1,114 @@
-"""Bottom tracking: the cheapest path through the strips along something that looks like the first return."""
+"""Bottom tracking: the best path through the strips along what looks like the first return."""
 
 import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.first_return import (
+    BIN,
+    has_pulse,
+    log_profile,
+    new_profile,
+    rise_across,
+    score_bins,
+    sharpest_cell,
+)
 from sonarseg_ros.core.grid import RECENT_STRIPS, STRIPS
-from sonarseg_ros.core.medians import fill_gaps
 
-_BIN = 4
-_STEP_COST = 0.25
-_JUMP_COST = 8.0
+_COST_OF_A_BIN = np.float32(0.6)
+# Far less than a clear edge scores, so an altimeter that is wrong can only settle a tie.
+_ALTIMETER_BONUS = 2.5
 _REVISED_STRIPS = 2 * STRIPS
-
-
-@kernel
-def _score(root: np.ndarray, score: np.ndarray, rise: np.ndarray) -> None:
-    bins = len(score)
-    profile = np.empty(bins, np.float32)
-    for index in range(bins):
-        profile[index] = 2 * np.log(
-            root[4 * index] + root[4 * index + 1] + root[4 * index + 2] + root[4 * index + 3] + np.float32(4e-4)
-        )
-    score[:] = 0
-    rise[:] = 0
-    if not fill_gaps(profile):
-        return
-    seen = 0.0
-    for j in range(2, bins - 8):
-        e = (profile[j] + profile[j + 1] - profile[j - 1] - profile[j - 2]) / 2
-        s = profile[j + 1 : j + 8].min() - profile[max(j - 4, 0) : j].mean()
-        rise[j] = s
-        score[j] = 3 * e / (abs(e) + 0.3) + 2 * s / (abs(s) + 0.3) - 2 * j / bins - 2 * seen
-        seen = max(seen, rise[max(j - 4, 0)] / (abs(rise[max(j - 4, 0)]) + 0.5))
 
 
 @kernel
 def _advance(total: np.ndarray, score: np.ndarray, came_from: np.ndarray) -> None:
     """One Viterbi step. A cost that is linear in the move needs only a sweep each way."""
-    best = np.argmax(total)
-    peak = total[best]
+    best, source = np.float32(-np.inf), 0
     for index in range(len(total)):
-        total[index] -= peak
-        came_from[index] = index
-        if total[index] < -_JUMP_COST:
-            total[index], came_from[index] = -_JUMP_COST, best
-    for index in range(1, len(total)):
-        if total[index - 1] - _STEP_COST > total[index]:
-            total[index], came_from[index] = total[index - 1] - _STEP_COST, came_from[index - 1]
-    for index in range(len(total) - 2, -1, -1):
-        if total[index + 1] - _STEP_COST > total[index]:
-            total[index], came_from[index] = total[index + 1] - _STEP_COST, came_from[index + 1]
-    for index in range(len(total)):
-        total[index] += score[index]
+        best -= _COST_OF_A_BIN
+        best, source = (total[index], index) if total[index] >= best else (best, source)
+        total[index], came_from[index] = best, source
+    best = np.float32(-np.inf)
+    origin = total[0]
+    for index in range(len(total) - 1, -1, -1):
+        best -= _COST_OF_A_BIN
+        best, source = (total[index], came_from[index]) if total[index] >= best else (best, source)
+        total[index], came_from[index] = best + score[index] - origin, source
 
 
 @kernel
-def _track(roots, count, altimeter, total, came_from, rises, cells, locked):
-    score = np.empty(len(total), np.float32)
+def _track(
+    roots: np.ndarray,
+    count: int,
+    altimeter: float,
+    total: np.ndarray,
+    came_from: np.ndarray,
+    clear: np.ndarray,
+    present: np.ndarray,
+    cells: np.ndarray,
+) -> tuple[float, float, bool]:
+    """Returns the share of recent strips with a clear edge on the path, the rise across it, and if a pulse shows."""
+    bins = len(total)
+    profiles, score, bonus = new_profile(bins), np.empty(bins, np.float32), np.zeros(bins, np.float32)
+    if 0 < altimeter < BIN * bins:
+        for index in range(bins):
+            bonus[index] = _ALTIMETER_BONUS / (1 + ((BIN * index - altimeter) / (0.2 * altimeter + 2 * BIN)) ** 2)
+    latest = new_profile(bins)
+    latest[:] = np.nan
     for strip in range(count - STRIPS, count):
         slot = strip % RECENT_STRIPS
-        _score(roots[slot], score, rises[slot])
+        present[slot] = log_profile(roots[slot], profiles)
+        score[:] = 0
+        if present[slot]:
+            score_bins(profiles, score, clear[slot])
+            score += bonus
+            profiles, latest = latest, profiles
         _advance(total, score, came_from[slot])
     index = np.argmax(total)
-    rise = 0.0
+    rise, seen, confirmed = rise_across(latest, index), 0, 0
     for strip in range(count - 1, max(count - 1 - _REVISED_STRIPS, -1), -1):
         slot = strip % RECENT_STRIPS
-        cells[slot] = index * _BIN
+        cells[slot] = sharpest_cell(roots[slot], index)
+        seen, confirmed = seen + present[slot], confirmed + (present[slot] and clear[slot, index])
         index = came_from[slot, index]
-    locked[:] = True
+    if count == STRIPS:
+        cells[STRIPS:] = cells[0]
+    return confirmed / seen if seen else np.nan, rise, has_pulse(latest)
 
 
 class BottomTracker:
     def __init__(self, width: int) -> None:
-        bins = width // _BIN
+        bins = width // BIN
         self.cells = np.zeros(RECENT_STRIPS, np.float32)
-        self.locked = np.zeros(RECENT_STRIPS, np.bool_)
+        """For each strip, the first cell of seabed; the width where there is none in range."""
+        self.locked = False
+        self._width = width
         self._total = np.zeros(bins, np.float32)
         self._came_from = np.zeros((RECENT_STRIPS, bins), np.int32)
-        self._rises = np.zeros((RECENT_STRIPS, bins), np.float32)
+        self._clear = np.zeros((RECENT_STRIPS, bins), np.bool_)
+        self._present = np.zeros(RECENT_STRIPS, np.bool_)
+        self.usual_rise: float | None = None
+        """Of the log level from water to seabed, once there has been a lock."""
+        self._without_lock: int | None = None
 
     def update(self, roots: np.ndarray, count: int, altimeter: float) -> None:
-        _track(roots, count, altimeter, self._total, self._came_from, self._rises, self.cells, self.locked)
+        """Take in the newest strips and revise those of the last block. `altimeter` is in cells, or NaN."""
+        confirmed, rise, pulse = _track(
+            roots, count, altimeter, self._total, self._came_from, self._clear, self._present, self.cells
+        )
+        if not np.isnan(rise):
+            self.locked = confirmed > (0.3 if self.locked else 0.6)
+            if self.locked:
+                self.usual_rise = rise if self.usual_rise is None else 0.8 * self.usual_rise + 0.2 * rise
+            self._without_lock = None if self.locked else self._guess(rise, pulse, altimeter)
+        if self._without_lock is not None:
+            revised = np.arange(count - _REVISED_STRIPS, count) % RECENT_STRIPS
+            self.cells[revised] = self._without_lock
+
+    def _guess(self, rise: float, pulse: bool, altimeter: float) -> int | None:
+        """Where the seabed begins when no edge shows; None to stay on the path. In doubt, keep searching."""
+        if self.usual_rise is not None and rise > self.usual_rise / 4:
+            return None  # A cloud hides the edge, but the seabed still echoes.
+        if altimeter < self._width:
+            return int(max(altimeter, 0))
+        return self._width if pulse or self.usual_rise is not None else 0

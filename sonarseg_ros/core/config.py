@@ -33,6 +33,7 @@ class Method(Group):
         1280, "Longer pings are averaged along range to at most this many cells.", limits=(64, MAX_SAMPLES)
     )
     gain_memory: int = setting(512, "How long the range gain remembers.", unit="pings", limits=(64, 1_000_000))
+    unclip: bool = setting(True, "Raise runs of clipped samples above the level at which they clip.")
     flicker: bool = setting(True, "Even out the gain from ping to ping, and remove interference.")
     local_background: bool = setting(True, "Follow beam pattern and sediment beyond the three-term range gain.")
     stdf: bool = setting(True, "Use STDF to pre-segment and to find unlit ground. False gives RGLT I.")

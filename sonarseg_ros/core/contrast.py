@@ -10,19 +10,22 @@ from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BLOCK, HISTORY_ROWS, MISSING, RECENT_ROWS, RECENT_STRIPS, TILE, WATER
 
 
+_TAPER = 2
+
+
 @kernel
 def _compare(
     cells: np.ndarray,
     surface: np.ndarray,
     bottom: np.ndarray,
     end: int,
-    unit: float,
+    response: float,
     recent: np.ndarray,
     level: np.ndarray,
     marks: np.ndarray,
     first_cells: np.ndarray,
 ) -> None:
-    boost, one, zero = np.float32(1 / unit), np.float32(1), np.float32(0)
+    boost, one, zero = np.float32(1 / response), np.float32(1), np.float32(0)
     for row in range(end - BLOCK, end):
         strip, offset = divmod(row - TILE // 2, TILE)
         before, after, share = strip % RECENT_STRIPS, (strip + 1) % RECENT_STRIPS, np.float32((offset + 0.5) / TILE)
@@ -44,6 +47,11 @@ def _compare(
         for cell in range(min(first, len(values))):
             out[cell] = 0
             mark[cell] |= WATER
+        # The first return rises over a few cells, more on a slope, and some sonars taper the last few.
+        fringe = 3 + int(abs(bottom[after] - bottom[before]) / 4) + first // 50 if first else 0
+        for cell in range(first, min(first + fringe, len(values))):
+            out[cell] = 0
+        out[-_TAPER:] = 0
 
 
 class Contrast:
@@ -53,9 +61,9 @@ class Contrast:
         self.level = np.zeros((HISTORY_ROWS, width), np.uint8)
         """The contrast as a picture: 128 is the background."""
         self.marks = np.zeros((HISTORY_ROWS, width), np.uint8)
-        self.first_cells = np.zeros(HISTORY_ROWS, np.float32)
+        self.first_cells = np.zeros(HISTORY_ROWS)
         """For each row, where the seabed begins."""
 
-    def update(self, cells: np.ndarray, surface: np.ndarray, bottom: np.ndarray, end: int, unit: float) -> None:
+    def update(self, cells: np.ndarray, surface: np.ndarray, bottom: np.ndarray, end: int, response: float) -> None:
         """Work out the block of rows before `end`."""
-        _compare(cells, surface, bottom, end, unit, self.recent, self.level, self.marks, self.first_cells)
+        _compare(cells, surface, bottom, end, response, self.recent, self.level, self.marks, self.first_cells)

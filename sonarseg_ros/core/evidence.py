@@ -1,42 +1,74 @@
-"""How far a candidate stands out from the seabed around it."""
+"""How far a candidate stands out from the seabed around it. 1 is just enough for a contact.
+
+The constants were fitted together, on real seabeds with and without objects and on simulated ones.
+"""
 
 import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.grid import TILE
+from sonarseg_ros.core.grid import BRIGHT, TILE
 from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE
 
-_SURROUND = 6
+# Sediments differ by about this much contrast, so only what exceeds it counts.
+_BRIGHT_SEDIMENT, _DARK_SEDIMENT = 0.3, 0.25
+# Speckle and ripples make regions with shorter runs, and a hit ping makes one with fewer rows.
+_SHORT_RUN, _FEW_ROWS = 6.0, 1.2
+# With no shadow to vouch for it, a highlight must be thicker than this both ways.
+_THIN = 5.0
+_HIGHLIGHT_WEIGHT, _SHADOW_WEIGHT, _PAIR_WEIGHT, _REVERSED_PAIR_WEIGHT = 0.16, 0.05, 1.1, 0.65
+_USUAL_CLUTTER, _LEAST_CLUTTER = 0.08, 0.03
+_SURROUND_TILES = 6
+_LATEST_STRIPS = 12
+_NEGLIGIBLE_MASS = 0.5
 
 
 @kernel
-def _clutter(energy: np.ndarray, whole: np.void, end: int) -> float:
-    """The root mean square of one scale's pooled contrast around the box."""
-    top, foot = whole["first_row"] // TILE, whole["last_row"] // TILE
-    left, right = whole["first_cell"] // TILE, whole["last_cell"] // TILE
+def _mass(region: np.void) -> float:
+    """Area times excess contrast. It adds up over regions, so block edges do not change it."""
+    area = region["area"]
+    excess = abs(region["grey"] / area - 128) / 127 - (_BRIGHT_SEDIMENT if region["kind"] == BRIGHT else _DARK_SEDIMENT)
+    if excess <= 0:
+        return 0.0
+    raggedness = (1 + (_SHORT_RUN * region["runs"] / area) ** 2) * (1 + (_FEW_ROWS * region["tops"] / area) ** 2)
+    return area * (excess / 0.3) ** 1.2 / raggedness
+
+
+@kernel
+def _clutter(energy: np.ndarray, box: np.void, end: int) -> float:
+    """The root mean square of the pooled contrast around the box. Being no median, it feels a field of rocks."""
+    top, foot = box["first_row"] // TILE, box["last_row"] // TILE
+    left, right = box["first_cell"] // TILE, box["last_cell"] // TILE
+    first_strip = max(max(top, foot - _LATEST_STRIPS) - _SURROUND_TILES - 2, 0)
     total, count = 0.0, 0
-    for strip in range(max(top - _SURROUND - 2, 0), min(foot + _SURROUND + 1, end // TILE)):
-        for tile in range(max(left - _SURROUND, 0), min(right + _SURROUND + 1, energy.shape[1])):
-            value = energy[strip % len(energy), tile]
-            if value == value and not (top - 1 <= strip <= foot + 1 and left - 1 <= tile <= right + 1):
-                total, count = total + value, count + 1
-    return np.sqrt(total / count) if count else 1.0
+    for strip in range(first_strip, min(foot + _SURROUND_TILES + 1, end // TILE)):
+        slot = strip % energy.shape[1]
+        for tile in range(max(left - _SURROUND_TILES, 0), min(right + _SURROUND_TILES + 1, energy.shape[2])):
+            if not (top - 1 <= strip <= foot + 1 and left - 1 <= tile <= right + 1):
+                value = 0.085 * energy[0, slot, tile] + energy[1, slot, tile]
+                if value == value:
+                    total, count = total + value, count + 1
+    return np.sqrt(total / count + _LEAST_CLUTTER**2) if count else 3 * _USUAL_CLUTTER
 
 
-def features(candidate, energy, end):
-    whole, lit, unlit = candidate[WHOLE], candidate[LIT], candidate[UNLIT]
-    return _clutter(energy[0], whole, end), _clutter(energy[1], whole, end)
-
-
-def weigh(candidates, closed, energy, end):
-    out = np.zeros(len(candidates))
-    for index in np.flatnonzero(closed):
-        candidate = candidates[index]
-        fine, coarse = features(candidate, energy, end)
-        z = []
-        for part in (candidate[LIT], candidate[UNLIT]):
-            area = part["area"]
-            noise = max(coarse, 0.02) * (49 / max(area, 1)) ** 0.35
-            z.append(abs(part["grey"] / max(area, 1) - 128) / 127 / noise if area else 0)
-        out[index] = np.hypot(*z) * (1.3 if min(z) > 0 else 1) / 10
-    return out
+@kernel
+def weigh(candidates: np.ndarray, regions: np.ndarray, energy: np.ndarray, end: int) -> np.ndarray:
+    """The evidence for each candidate. `energy` is known for the rows before `end`."""
+    masses, evidence = np.zeros((len(candidates), 3)), np.zeros(len(candidates))
+    for region in regions:
+        masses[region["group"], region["kind"]] += _mass(region)
+    for index in range(len(candidates)):
+        if masses[index, LIT] + masses[index, UNLIT] < _NEGLIGIBLE_MASS:
+            continue
+        whole, lit, unlit = candidates[index, WHOLE], candidates[index, LIT], candidates[index, UNLIT]
+        highlight, shadow = masses[index, LIT] ** 0.75, masses[index, UNLIT] ** 0.75
+        thinness = _THIN * max(lit["tops"], 1.15 * lit["runs"]) / max(lit["area"], 1)
+        in_order = lit["first_cell"] + lit["last_cell"] < unlit["first_cell"] + unlit["last_cell"]
+        strength = np.sqrt(
+            (_HIGHLIGHT_WEIGHT * highlight / (1 + thinness**4)) ** 2
+            + (_SHADOW_WEIGHT * shadow) ** 2
+            + (_PAIR_WEIGHT if in_order else _REVERSED_PAIR_WEIGHT) ** 2 * highlight * shadow
+        )
+        box = (whole["last_row"] - whole["first_row"] + 1) * (whole["last_cell"] - whole["first_cell"] + 1)
+        compactness = (0.1 + whole["area"] / box) ** 0.8
+        evidence[index] = strength * compactness * (_USUAL_CLUTTER / _clutter(energy, whole, end)) ** 1.5
+    return evidence

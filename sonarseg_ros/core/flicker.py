@@ -6,7 +6,8 @@ from sonarseg_ros.core.compiled import kernel
 
 _SEGMENTS = 12
 _MEMORY = 8
-# The gain creeps back to its first value, so that small errors cannot add up over a dive.
+# The mean level creeps back to this, so that small errors cannot add up over a dive.
+_MEAN_LEVEL = 0.2
 _LEAK = 1 / 2000
 
 
@@ -25,44 +26,43 @@ def _common_change(ratios: np.ndarray) -> float:
 
 
 @kernel
-def _even_out(block: np.ndarray, usual: np.ndarray, gains: np.ndarray, follow: bool) -> None:
+def _even_out(block: np.ndarray, usual: np.ndarray, gain: float, follow: bool) -> float:
     width = block.shape[1]
     means, ratios = np.empty(_SEGMENTS), np.empty(_SEGMENTS)
     for row in range(len(block)):
         cells = block[row]
-        count = 0
+        compared, filled, level = 0, 0, 0.0
         for segment in range(_SEGMENTS):
             part = cells[segment * width // _SEGMENTS : (segment + 1) * width // _SEGMENTS]
             total = np.float32(0)
             for cell in range(len(part)):
                 total += part[cell]
-            means[segment] = total
-            if total > 0 and usual[segment] > 0:
-                ratios[count] = total / (usual[segment] * gains[0])
-                count += 1
-        if gains[1] == 0:
-            for cell in range(width):
-                if cells[cell] > gains[1]:
-                    gains[:] = cells[cell]
-            if gains[1] == 0:
-                continue
-        change = _common_change(ratios[:count]) if follow else 1.0
-        gain = gains[0] * change
-        gains[0] *= change**0.5 * (gains[1] / gains[0]) ** _LEAK
-        for segment in range(_SEGMENTS):
-            level = means[segment] / gain
-            if 0 < level < np.inf:
-                usual[segment] += (level - usual[segment]) / (_MEMORY if usual[segment] else 1)
-        scale = np.float32(1 / gain)
+            means[segment] = total / len(part)
+            if 0 < means[segment] < np.inf:
+                filled, level = filled + 1, level + means[segment]
+                if usual[segment] > 0:
+                    ratios[compared] = means[segment] / (usual[segment] * gain)
+                    compared += 1
+        gain = gain or level / max(filled, 1) / _MEAN_LEVEL
+        own = gain or 1.0
+        if follow and filled:
+            change = _common_change(ratios[:compared])
+            own = gain * change
+            gain *= np.sqrt(change) * (level / filled / own / _MEAN_LEVEL) ** _LEAK
+            for segment in range(_SEGMENTS):
+                if 0 < means[segment] < np.inf:
+                    usual[segment] += (means[segment] / own - usual[segment]) / (_MEMORY if usual[segment] else 1)
+        scale = np.float32(1 / own)
         for cell in range(width):
             cells[cell] *= scale
+    return gain
 
 
 class Flicker:
     def __init__(self) -> None:
         self._usual = np.zeros(_SEGMENTS)
-        self._gains = np.zeros(2)  # The present gain, and the first.
+        self._gain = 0.0
 
     def remove(self, block: np.ndarray, follow: bool) -> None:
         """Divide each row by its gain; without `follow`, by one fixed scale."""
-        _even_out(block, self._usual, self._gains, follow)
+        self._gain = _even_out(block, self._usual, self._gain, follow)

@@ -9,8 +9,10 @@ BLOCK = 32
 """Rows taken in, and given out, by one step."""
 STRIPS = BLOCK // TILE
 
-CONTRAST_LAG = 20
-"""The background of a row needs two and a half strips beyond it."""
+STRIP_LAG = 2
+"""The background of a strip needs this many beyond it."""
+CONTRAST_LAG = STRIP_LAG * TILE + TILE // 2
+"""Rows are interpolated between the middles of strips."""
 MARK_LAG = 24
 """Pooling needs a few rows more."""
 LABEL_LAG = 32
@@ -24,3 +26,8 @@ HISTORY_ROWS = LONGEST_PIECE + 256
 
 # What is known of a cell, as bits.
 BRIGHT, DARK, SEED, GROWN, WATER, MISSING = 1, 2, 4, 8, 16, 32
+
+
+def history_slots(rows: range) -> slice:
+    """Where rows of one block lie in an array of HISTORY_ROWS."""
+    return slice(rows.start % HISTORY_ROWS, rows.start % HISTORY_ROWS + len(rows))

@@ -3,11 +3,14 @@
 import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.grid import BRIGHT, DARK, GROWN, HISTORY_ROWS, LABEL_LAG, LONGEST_PIECE, MARK_LAG
+from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, GROWN, HISTORY_ROWS, LABEL_LAG, LONGEST_PIECE, MARK_LAG
 from sonarseg_ros.core.growth import REGION
 
 _CAPACITY = 8192
 _WIDEST_ROW_GAP = LABEL_LAG - MARK_LAG
+_SHORTEST_THREAD = 20
+_WIDEST_THREAD = 16
+_LEAST_SHADOW = 20
 WHOLE, LIT, UNLIT = 0, BRIGHT, DARK
 """A candidate is three regions: all of it, its highlights, and its shadows."""
 
@@ -37,6 +40,8 @@ def _absorb(total: np.void, region: np.void) -> None:
     total["first_cell"] = min(total["first_cell"], region["first_cell"])
     total["last_cell"] = max(total["last_cell"], region["last_cell"])
     total["area"] += region["area"]
+    total["runs"] += region["runs"]
+    total["tops"] += region["tops"]
     total["grey"] += region["grey"]
 
 
@@ -55,6 +60,26 @@ def _unite(regions: np.ndarray, a: int, b: int) -> None:
 
 
 @kernel
+def _is_thread(region: np.void) -> bool:
+    rows = region["last_row"] - region["first_row"] + 1
+    return region["kind"] == BRIGHT and rows >= _SHORTEST_THREAD and region["area"] < _WIDEST_THREAD * rows
+
+
+@kernel
+def _is_bare_line(region: np.void, earlier: np.ndarray, fellows: np.ndarray) -> bool:
+    """Whether a thin highlight carries on along track with no shadow, as the echo of the sea surface does."""
+    if not _is_thread(region):
+        return False
+    for other in fellows:
+        if other["kind"] == DARK and other["area"] >= _LEAST_SHADOW and _belong_together(region, other):
+            return False
+    for other in earlier:
+        if _is_thread(other) and _belong_together(region, other):
+            return True
+    return False
+
+
+@kernel
 def _link(regions: np.ndarray, first_new: int) -> None:
     """`group` leads, as in union-find, to the earliest region of the group."""
     top = np.iinfo(np.int64).max
@@ -65,8 +90,10 @@ def _link(regions: np.ndarray, first_new: int) -> None:
     while first_near < first_new and regions[first_near]["last_row"] < top - _WIDEST_ROW_GAP:
         first_near += 1
     for new in range(first_new, len(regions)):
+        regions[new]["bare_line"] = _is_bare_line(regions[new], regions[first_near:first_new], regions[first_new:])
         for old in range(first_near, new):
-            if _belong_together(regions[old], regions[new]):
+            # Bare lines keep to themselves, or they would string together every object that they pass.
+            if regions[old]["bare_line"] == regions[new]["bare_line"] and _belong_together(regions[old], regions[new]):
                 _unite(regions, old, new)
 
 
@@ -87,13 +114,19 @@ def _summarise(regions: np.ndarray) -> np.ndarray:
 
 @kernel
 def _retire(regions: np.ndarray, closed: np.ndarray, erased: np.ndarray, top: int, marks: np.ndarray) -> int:
-    """Drop the regions of closed candidates, and take back the labels of erased ones from row `top` on."""
+    """Drop the regions of closed candidates, and take back the labels of erased ones from row `top` on.
+
+    An open candidate loses only those of the block, so that it can go on growing.
+    """
     leaders = np.full(len(closed), -1)
     count = 0
     for index in range(len(regions)):
         region, group = regions[index], regions[index]["group"]
         if erased[group]:
-            for row in range(max(region["first_row"], top), region["last_row"] + 1):
+            for row in range(
+                max(region["first_row"], top),
+                region["last_row"] + 1 if closed[group] else min(region["last_row"] + 1, top + BLOCK),
+            ):
                 for cell in range(region["first_cell"], region["last_cell"] + 1):
                     if marks[row % HISTORY_ROWS, cell] & region["kind"]:
                         marks[row % HISTORY_ROWS, cell] &= ~GROWN
@@ -120,15 +153,24 @@ class Grouping:
         self._regions = np.empty(_CAPACITY, REGION)
         self._count = 0
 
+    @property
+    def regions(self) -> np.ndarray:
+        """Those of the open candidates. Between `add` and `retire`, `group` is the number of the candidate."""
+        return self._regions[: self._count]
+
+    @property
+    def empty(self) -> bool:
+        return self._count == 0
+
     def add(self, regions: np.ndarray, end: int) -> tuple[np.ndarray, np.ndarray]:
         """The open candidates, and which of them close by row `end`. Call `retire` next."""
         if len(regions) > _CAPACITY // 4:
             regions = regions[np.argsort(-regions["area"], kind="stable")[: _CAPACITY // 4]]
         first_new, self._count = self._count, self._count + len(regions)
         self._regions[first_new : self._count] = regions
-        _link(self._regions[: self._count], first_new)
-        candidates = _summarise(self._regions[: self._count])
+        _link(self.regions, first_new)
+        candidates = _summarise(self.regions)
         return candidates, _closing(candidates, end, self._count > _CAPACITY // 2)
 
     def retire(self, closed: np.ndarray, erased: np.ndarray, top: int, marks: np.ndarray) -> None:
-        self._count = _retire(self._regions[: self._count], closed, erased, top, marks)
+        self._count = _retire(self.regions, closed, erased, top, marks)

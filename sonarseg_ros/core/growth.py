@@ -5,10 +5,12 @@ import numpy as np
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, GROWN, HISTORY_ROWS, SEED
 
-REGION = np.dtype(
-    [(name, np.int64) for name in ("group", "kind", "first_row", "last_row", "first_cell", "last_cell", "area", "grey")]
-)
-"""What grew from one seed in one step. `kind` is BRIGHT or DARK, and `grey` sums the level picture over it."""
+_FIELDS = "group kind first_row last_row first_cell last_cell area grey runs tops bare_line"
+REGION = np.dtype([(name, np.int64) for name in _FIELDS.split()])
+"""What grew from one seed in one step. `kind` is BRIGHT or DARK, and `grey` sums the level picture over it.
+
+`runs` counts its runs along range and `tops` those along track. `group` and `bare_line` are for grouping.
+"""
 
 
 @kernel
@@ -20,6 +22,7 @@ def _fill(
     kind = marks[row % HISTORY_ROWS, cell] & (BRIGHT | DARK)
     tested = kind | GROWN
     first_row, last_row, first_cell, last_cell, area, grey = row, row, cell, cell, 0, 0
+    runs = tops = 0
     stack[0, 0], stack[0, 1], depth = row, cell, 1
     marks[row % HISTORY_ROWS, cell] |= GROWN
     while depth:
@@ -33,6 +36,8 @@ def _fill(
         for cell in range(left, right + 1):
             marks[slot, np.uint64(cell)] |= GROWN
             grey += level[slot, np.uint64(cell)]
+            tops += not marks[(row - 1) % HISTORY_ROWS, np.uint64(cell)] & kind
+        runs += 1
         area += right - left + 1
         first_row, last_row = min(first_row, row), max(last_row, row)
         first_cell, last_cell = min(first_cell, left), max(last_cell, right)
@@ -47,6 +52,7 @@ def _fill(
                         stack[depth, 0], stack[depth, 1] = other, cell
                         depth += 1
                     in_run = free
+    region["runs"], region["tops"] = runs, tops
     region["kind"], region["area"], region["grey"] = kind, area, grey
     region["first_row"], region["last_row"] = first_row, last_row
     region["first_cell"], region["last_cell"] = first_cell, last_cell

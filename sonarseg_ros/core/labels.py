@@ -10,12 +10,12 @@ _WATER_LABEL, _NO_DATA_LABEL = int(Label.WATER), int(Label.NO_DATA)
 
 
 @kernel
-def label_cells(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def label_cells(marks: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
     """The labels, and for each row whether it has any seabed. BRIGHT and DARK have their labels' values."""
-    labels, has_seabed = np.empty(marks.shape, np.uint8), np.empty(len(marks), np.bool_)
+    labels, has_seabed = np.empty((len(marks), cells), np.uint8), np.empty(len(marks), np.bool_)
     for row in range(len(marks)):
         mark, out, seabed = marks[row], labels[row], np.uint8(0)
-        for cell in range(len(mark)):
+        for cell in range(cells):
             label = mark[cell] & (BRIGHT | DARK) if mark[cell] & GROWN else 0
             label = _WATER_LABEL if mark[cell] & WATER else label
             out[cell] = _NO_DATA_LABEL if mark[cell] & MISSING else label

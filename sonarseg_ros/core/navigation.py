@@ -28,6 +28,11 @@ class _Series(Generic[Value]):
             if len(self._times) > 2 * self._capacity:
                 del self._times[: self._capacity], self._values[: self._capacity]
 
+    def forget_after(self, time: float) -> None:
+        with self._lock:
+            index = bisect_right(self._times, time)
+            del self._times[index:], self._values[index:]
+
     def around(self, time: float) -> list[tuple[float, Value]]:
         """The value at this time, or else those just before and just after it."""
         with self._lock:
@@ -87,6 +92,13 @@ class Navigation:
         else:
             self._untied_fixes = [*self._untied_fixes[-63:], (time, lat, lon)]
         return True
+
+    def forget_after(self, time: float) -> None:
+        """Time has jumped back to here, as in a looped bag. What came from later on no longer holds."""
+        self._poses.forget_after(time)
+        self._altitudes.forget_after(time)
+        self._ties.forget_after(time + self._max_age)
+        self._untied_fixes = [fix for fix in self._untied_fixes if fix[0] <= time + self._max_age]
 
     def pose_at(self, time: float) -> Pose | None:
         pose = self._interpolated(time)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.core.grid import HISTORY_ROWS, LONGEST_PIECE
+from sonarseg_ros.core.grid import BLOCK, HISTORY_ROWS, LONGEST_PIECE
 from sonarseg_ros.core.navigation import Navigation
 from sonarseg_ros.core.scale import Scale
 from sonarseg_ros.core.stretch import Context, Stretch
@@ -46,7 +46,7 @@ class Pipeline:
     @property
     def pending(self) -> int:
         """Rows that were pushed and are not yet labelled."""
-        return self._stretch.rows - self._stretch.given if self._stretch else 0
+        return self._stretch.pending if self._stretch else 0
 
     def reconfigure(self, config: Config) -> None:
         self._context.config = config
@@ -131,7 +131,7 @@ class Pipeline:
             self._scale, self._scale_since = scale, self._rows
         if stretch:
             lasted = self._rows - self._scale_since
-            settled = lasted >= (_SETTLED_ROWS if stretch.quiet else LONGEST_PIECE) and stretch.at_block_start
+            settled = lasted >= (_SETTLED_ROWS if stretch.quiet else LONGEST_PIECE) and stretch.room == BLOCK
             if _fits(self._scale, stretch.grid) and not settled:
                 return stretch
             if stretch.rows < _SETTLED_ROWS:
@@ -174,8 +174,12 @@ def _checked(samples: np.ndarray) -> np.ndarray:
 
 
 def _fits(scale: Scale, grid: Scale) -> bool:
-    """Whether the grid holds all of such a ping. Without metres, samples are taken to keep their spacing."""
-    return scale.metric == grid.metric and scale.position_in(grid, scale.samples) <= grid.samples + 1
+    """Whether the grid holds all of such a ping, and is not mostly left empty by it."""
+    start, end = scale.position_in(grid, 0), scale.position_in(grid, scale.samples)
+    least = 0.2 if scale.metric else 0.6  # Without metres, a large change may as well be one of spacing.
+    return (
+        scale.metric == grid.metric and start > -0.02 * grid.samples and least * grid.samples < end <= grid.samples + 1
+    )
 
 
 def _overlap(a: Contact, b: Contact) -> bool:

@@ -1,7 +1,7 @@
 """How a ping's samples lie along range."""
 
 from math import isnan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Scale(NamedTuple):
     def matches(self, other: "Scale") -> bool:
         return self.samples == other.samples and self.same_spacing(other)
 
-    def position_in(self, other: "Scale", position: float) -> float:
+    def position_in(self, other: "Scale", position: Any) -> Any:
         """Where a position counted in this scale's samples lies in the other's."""
         if self.same_spacing(other):
             return position
@@ -38,8 +38,7 @@ class Scale(NamedTuple):
 
     def resample(self, rows: np.ndarray, target: "Scale", outside: float) -> np.ndarray:
         """Rows of this scale in the target's. Taking the nearest sample leaves speckle and labels as they are."""
-        start, next_start = target.position_in(self, 0), target.position_in(self, 1)
-        sources = np.floor(start + (next_start - start) * np.arange(target.samples) + 0.5).astype(np.intp)
+        sources = np.floor(target.position_in(self, np.arange(target.samples)) + 0.5).astype(np.intp)
         out = rows.take(sources, axis=1, mode="clip")
         out[:, (sources < -1) | (sources > self.samples)] = outside
         return out

@@ -5,98 +5,68 @@ from statistics import NormalDist
 import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, HISTORY_ROWS, SEED, STRIPS, TILE
-from sonarseg_ros.core.medians import fill_gaps, running_rank, sort_columns, stretch_tiles
+from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, HISTORY_ROWS, SEED
 from sonarseg_ros.core.speckle import Laws
+from sonarseg_ros.core.texture import Texture
 
-P = np.array([1.5, 0.10, 0.33, 0.6, 0.6, 0.15])
-SCALES = 2
-
-
-@kernel
-def _pool(recent: np.ndarray, end: int, pooled: np.ndarray, energy: np.ndarray) -> None:
-    """Average over 3 x 3, weighted to the centre, and over 7 x 7; keep each tile's mean square of both."""
-    size, width = recent.shape
-    narrow, wide = np.zeros(width + 2, np.float32), np.zeros(width + 6, np.float32)
-    for index in range(BLOCK):
-        row = end - BLOCK + index
-        a, b, c, d = recent[(row - 3) % size], recent[(row - 2) % size], recent[(row - 1) % size], recent[row % size]
-        e, f, g = recent[(row + 1) % size], recent[(row + 2) % size], recent[(row + 3) % size]
-        for cell in range(width):
-            narrow[cell + 1] = (c[cell] + d[cell] + d[cell] + e[cell]) * np.float32(1 / 16)
-            wide[cell + 3] = (a[cell] + b[cell] + c[cell] + d[cell] + e[cell] + f[cell] + g[cell]) * np.float32(1 / 49)
-        fine, coarse = pooled[0, index], pooled[1, index]
-        for cell in range(width):
-            fine[cell] = narrow[cell] + narrow[cell + 1] + narrow[cell + 1] + narrow[cell + 2]
-        for cell in range(width):
-            total = np.float32(0)
-            for shift in range(7):
-                total += wide[cell + shift]
-            coarse[cell] = total
-    for scale in range(SCALES):
-        for strip in range(STRIPS):
-            rows, out = pooled[scale, strip * TILE :], energy[scale, (end // TILE - STRIPS + strip) % energy.shape[1]]
-            for cell in range(width):
-                total = np.float32(0)
-                for row in range(1, TILE, 2):
-                    total += rows[row, cell] * rows[row, cell]
-                wide[cell] = total
-            for tile in range(len(out)):
-                total = np.float32(0)
-                for cell in range(TILE):
-                    total += wide[tile * TILE + cell]
-                out[tile] = total * np.float32(2 / TILE**2)
+# Bounds on the thresholds, as contrasts. The lower keeps a smooth seabed from making much of little; the upper keeps
+# a wreck, which roughens its own surroundings, from hiding itself.
+_BRIGHT_GROWTH, _DARK_GROWTH = (0.14, 0.2), (0.24, 0.4)
+_FINE_SEED, _COARSE_BRIGHT_SEED, _COARSE_DARK_SEED = (0.3, 1.0), (0.37, 0.5), (0.24, 0.7)
+# Pooling smears an edge. Cells below this share of the peak beside them lie outside the object.
+_SHARE_OF_PEAK = np.float32(0.4)
 
 
 @kernel
-def _deviations(energy: np.ndarray, marks: np.ndarray, end: int, P: np.ndarray, deviations: np.ndarray) -> None:
-    """The local deviation at each scale, from this block and the last. Quantiles keep objects out of it."""
-    tiles = energy.shape[2]
-    stack, middle, local = (
-        np.empty((2 * STRIPS, tiles), np.float32),
-        np.empty(tiles, np.float32),
-        np.empty(tiles, np.float32),
-    )
-    valid = np.zeros(tiles, np.int32)
-    for scale in range(SCALES):
-        for index in range(STRIPS):
-            strip = end // TILE - 1 - index
-            top, foot = marks[strip * TILE % HISTORY_ROWS], marks[(strip * TILE + TILE - 1) % HISTORY_ROWS]
-            for tile in range(tiles):
-                if top[tile * TILE] | foot[tile * TILE] | top[tile * TILE + TILE - 1]:
-                    energy[scale, strip % energy.shape[1], tile] = np.nan
-        valid[:] = 0
-        for index in range(len(stack)):
-            row = energy[scale, (end // TILE - 1 - index) % energy.shape[1]]
-            for tile in range(tiles):
-                stack[index, tile] = row[tile] if row[tile] == row[tile] else np.inf
-                valid[tile] += row[tile] == row[tile]
-        sort_columns(stack)
-        for tile in range(tiles):
-            middle[tile] = np.sqrt(stack[valid[tile] // 2, tile]) if valid[tile] else np.nan
-        if fill_gaps(middle):
-            running_rank(middle, 7, P[4], local)
-            stretch_tiles(local, deviations[scale])
+def _greatest(a: float, b: float, c: float) -> float:
+    a = a if a > b else b
+    return a if a > c else c
+
+
+@kernel
+def _within(value: float, bounds: tuple[float, float]) -> float:
+    return min(max(value, bounds[0]), bounds[1])
+
+
+@kernel
+def _peaks(
+    above: np.ndarray, row: np.ndarray, below: np.ndarray, sign: float, columns: np.ndarray, out: np.ndarray
+) -> None:
+    """The greatest of `sign` times the values, over each 3 x 3 neighbourhood."""
+    for cell in range(len(row)):
+        columns[cell + 1] = _greatest(sign * above[cell], sign * row[cell], sign * below[cell])
+    for cell in range(len(row)):
+        out[cell] = _greatest(columns[cell], columns[cell + 1], columns[cell + 2])
 
 
 @kernel
 def _mark_pooled(
-    pooled: np.ndarray, deviations: np.ndarray, end: int, seed_z: float, P: np.ndarray, marks: np.ndarray
+    pooled: np.ndarray, deviations: np.ndarray, end: int, z: float, bright: float, dark: float, marks: np.ndarray
 ) -> None:
     width = marks.shape[1]
-    grow, fine_seed, coarse_seed = np.empty(width, np.float32), np.empty(width, np.float32), np.empty(width, np.float32)
+    limits = np.empty((5, width), np.float32)
     for cell in range(width):
-        grow[cell] = min(max(P[0] * deviations[0, cell], P[1]), P[2])
-        fine_seed[cell] = max(seed_z * deviations[0, cell], 2 * P[5])
-        coarse_seed[cell] = min(max(seed_z * deviations[1, cell], P[5]), P[3])
+        fine, coarse = deviations[0, cell], deviations[1, cell]
+        # Highlights are patchy, so they grow readily. Speckle has many dark cells, so shadows must not.
+        limits[0, cell] = _within(0.7 * max(fine, bright), _BRIGHT_GROWTH)
+        limits[1, cell] = _within(max(3.3 * fine, dark), _DARK_GROWTH)
+        limits[2, cell] = _within(z * fine, _FINE_SEED)
+        limits[3, cell] = _within(z * coarse, _COARSE_BRIGHT_SEED)
+        limits[4, cell] = _within(z * coarse, _COARSE_DARK_SEED)
+    columns, peaks = np.zeros(width + 2, np.float32), np.empty(width, np.float32)
     for index in range(BLOCK):
-        mark, fine, coarse = marks[(end - BLOCK + index) % HISTORY_ROWS], pooled[0, index], pooled[1, index]
-        for cell in range(width):
-            value = fine[cell]
-            wide = coarse[cell] if value > 0 else -coarse[cell]
-            seed = SEED if (abs(value) > fine_seed[cell]) | (wide > coarse_seed[cell]) else 0
-            found = (BRIGHT if value > 0 else DARK) | seed
-            mark[cell] |= found if (abs(value) > grow[cell]) & (mark[cell] == 0) else 0
+        mark, row, around = marks[(end - BLOCK + index) % HISTORY_ROWS], pooled[0, index + 1], pooled[1, index + 1]
+        for kind in (BRIGHT, DARK):
+            sign, smoothing = (np.float32(1), np.float32(0.35)) if kind == BRIGHT else (np.float32(-1), np.float32(0.1))
+            growth, fine_seed, coarse_seed = limits[kind - 1], limits[2], limits[kind + 2]
+            _peaks(pooled[0, index], row, pooled[0, index + 2], sign, columns, peaks)
+            for cell in range(width):
+                fine, coarse = sign * row[cell], sign * around[cell]
+                similar = fine + smoothing * (coarse - fine) > growth[cell]
+                inside = (fine if fine > coarse else coarse) > _SHARE_OF_PEAK * peaks[cell]
+                seed = (fine > fine_seed[cell]) | (coarse > coarse_seed[cell])
+                found = np.uint8(kind | SEED) if seed else np.uint8(kind)
+                mark[cell] = found if similar & inside & (mark[cell] == 0) else mark[cell]
 
 
 @kernel
@@ -111,21 +81,20 @@ def _mark_single(recent: np.ndarray, end: int, limits: np.ndarray, marks: np.nda
             mark[cell] |= found | seed if (mark[cell] == 0) & (found > 0) else 0
 
 
-class Seeds:
-    def __init__(self, width: int) -> None:
-        self.energy = np.full((SCALES, HISTORY_ROWS // TILE, width // TILE), np.nan, np.float32)
-        """For each scale and tile of seabed, the mean square of the pooled contrast."""
-        self._pooled = np.empty((SCALES, BLOCK, width), np.float32)
-        self._deviations = np.ones((SCALES, width), np.float32)
+def _as_contrast(ratio: float) -> float:
+    return 1 - 2 / (max(ratio, 0) + 1)
 
-    def mark(
-        self, recent: np.ndarray, marks: np.ndarray, end: int, laws: Laws, false_alarm: float, pooling: bool
-    ) -> None:
-        """Mark the block of rows before `end`."""
-        _pool(recent, end, self._pooled, self.energy)
-        _deviations(self.energy, marks, end, P, self._deviations)
-        if pooling:
-            _mark_pooled(self._pooled, self._deviations, end, -NormalDist().inv_cdf(false_alarm), P, marks)
-        else:
-            ratios = [laws.dark_seed, laws.mean - laws.deviation, laws.mean + laws.deviation, laws.bright_seed]
-            _mark_single(recent, end, 1 - 2 / (np.array(ratios, np.float32).clip(0) + 1), marks)
+
+def mark_single_cells(recent: np.ndarray, laws: Laws, end: int, marks: np.ndarray) -> None:
+    """The paper's rule for the block before `end`: seed by the ratio test, and grow beyond one deviation."""
+    ratios = laws.dark_seed, laws.mean - laws.deviation, laws.mean + laws.deviation, laws.bright_seed
+    _mark_single(recent, end, np.array([_as_contrast(ratio) for ratio in ratios], np.float32), marks)
+
+
+def mark_neighbourhoods(
+    texture: Texture, laws: Laws, response: float, false_alarm: float, end: int, marks: np.ndarray
+) -> None:
+    """The same on pooled cells. Their law is nearly Gaussian, so the ratio test is a number of local deviations."""
+    bright, dark = _as_contrast(laws.mean + laws.deviation), -_as_contrast(laws.mean - laws.deviation)
+    z = -NormalDist().inv_cdf(false_alarm)
+    _mark_pooled(texture.pooled, texture.deviations, end, z, bright / response, dark / response, marks)

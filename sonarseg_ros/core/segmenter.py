@@ -1,70 +1,121 @@
 """The stages in order, on one grid. It knows cells and rows, but no metres and no clock."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sonarseg_ros.core.background import Background
 from sonarseg_ros.core.bottom import BottomTracker
-from sonarseg_ros.core.config import Config
+from sonarseg_ros.core.clipping import Clipping
+from sonarseg_ros.core.closing import close_highlights
+from sonarseg_ros.core.config import Config, Method
 from sonarseg_ros.core.contrast import Contrast
 from sonarseg_ros.core.evidence import weigh
 from sonarseg_ros.core.flicker import Flicker
 from sonarseg_ros.core.gain import RangeGain
-from sonarseg_ros.core.grid import BLOCK, CONTRAST_LAG, HISTORY_ROWS, LABEL_LAG, MARK_LAG
-from sonarseg_ros.core.grouping import Grouping
+from sonarseg_ros.core.grid import BLOCK, CONTRAST_LAG, LABEL_LAG, MARK_LAG, STRIP_LAG, TILE
+from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE, Grouping
 from sonarseg_ros.core.growth import Growth
-from sonarseg_ros.core.seeds import Seeds
-from sonarseg_ros.core.speckle import Speckle
+from sonarseg_ros.core.interference import remove_streaks
+from sonarseg_ros.core.relief import Relief
+from sonarseg_ros.core.response import Response
+from sonarseg_ros.core.seeds import mark_neighbourhoods, mark_single_cells
+from sonarseg_ros.core.speckle import Laws, Speckle
 from sonarseg_ros.core.strips import Strips
+from sonarseg_ros.core.texture import Texture
 from sonarseg_ros.core.waterfall import Waterfall
+
+# Shares of a contact's evidence that keep a candidate's labels. One that is still growing gets the benefit of the doubt.
+_KEEP_IF_CLOSED, _KEEP_IF_OPEN = 0.6, 0.25
+_SMALLEST_UNTESTED_AREA = 30
+
+
+class Finding(NamedTuple):
+    candidate: np.ndarray
+    evidence: float
 
 
 class Segmenter:
-    def __init__(self, samples: int, nadir: bool, config: Config) -> None:
-        self.waterfall = Waterfall(samples, config.method.max_cells)
+    def __init__(self, samples: int, nadir: bool, max_cells: int) -> None:
+        self.waterfall = Waterfall(samples, max_cells)
         width = self.waterfall.width
         self.bottom = BottomTracker(width)
         self.contrast = Contrast(width)
+        self.grouping = Grouping()
         self._nadir = nadir
+        self._clipping = Clipping(width)
         self._flicker = Flicker()
         self._strips = Strips(width)
-        self._gain = RangeGain(self._strips.levels.shape[1], 0.0 if nadir else width / 16)
+        # A crop starts at an unknown range, where the logarithmic term is no longer steep.
+        self._gain = RangeGain(width // TILE, first_tile=0.0 if nadir else width / TILE / 2)
+        self._relief = Relief(width // TILE)
         self._background = Background(width)
         self._speckle = Speckle()
-        self._seeds = Seeds(width)
+        self._response = Response(self.waterfall.cell_size)
+        self._texture = Texture(width)
         self._growth = Growth(width)
-        self._grouping = Grouping()
-        self._unlit = np.zeros(self._strips.levels.shape, bool)
 
-    @property
-    def quiet(self) -> bool:
-        return self._grouping._count == 0
+    def step(self, config: Config, altimeter: float) -> list[Finding]:
+        """Work on the block just filled. Afterwards the marks are final for all but the last LABEL_LAG rows."""
+        eagerness = 2 * config.detection.sensitivity - 1
+        false_alarm = config.method.false_alarm * 100**eagerness
+        self._survey(config.method, altimeter)
+        laws = self._level(config.method, false_alarm)
+        self._seed(config.method, laws, false_alarm)
+        return self._find(config.method, least_evidence=5**-eagerness)
 
-    def locked_bottom(self, rows: range) -> np.ndarray:
-        slot = rows.start % HISTORY_ROWS
-        cells = self.contrast.first_cells[slot : slot + len(rows)].astype(float)
-        return cells if self._nadir else cells * np.nan
-
-    def step(self, config: Config, altimeter: float) -> list[tuple[np.ndarray, float]]:
-        method, strips, bottom, contrast = config.method, self._strips, self.bottom.cells, self.contrast
-        cells, rows, surface = self.waterfall.cells, self.waterfall.rows, self._background.surface
-        labelled = rows - LABEL_LAG
-        false_alarm = min(method.false_alarm * 100 ** (2 * config.detection.sensitivity - 1), 0.05)
-        unit = 1.0
-
+    def _survey(self, method: Method, altimeter: float) -> None:
+        """Steady the newest pings, and find the seabed in them."""
         block = self.waterfall.newest_block()
+        if method.unclip:
+            self._clipping.restore(block)
         self._flicker.remove(block, method.flicker)
-        strips.add(block)
+        self._strips.add(block)
         if self._nadir:
-            self.bottom.update(strips.roots, strips.count, altimeter)
+            self.bottom.update(self._strips.roots, self._strips.count, altimeter)
+
+    def _level(self, method: Method, false_alarm: float) -> Laws:
+        """Model bare seabed, and compare the cells with it."""
+        cells, strips, bottom, response = self.waterfall.cells, self._strips, self.bottom.cells, self._response
         self._gain.update(strips.levels, strips.count, bottom, method.gain_memory)
-        self._background.update(
-            strips.levels, strips.count, bottom, self._gain.curve, self._unlit, method.local_background, unit
+        if method.local_background:
+            self._relief.update(strips.levels, strips.count, bottom)
+        surface = self._background.update(
+            strips, bottom, self._gain.curve, self._relief.unlit, method.local_background, response.value
         )
-        contrast.update(cells, surface, bottom, rows - CONTRAST_LAG, unit)
-        laws = self._speckle.update(cells, strips.filtered, surface, bottom, strips.count - 2, method.stdf, false_alarm)
-        self._seeds.mark(contrast.recent, contrast.marks, rows - MARK_LAG, laws, false_alarm, method.pooling)
-        regions = self._growth.grow(contrast.marks, contrast.level, max(labelled - BLOCK, 0), rows - MARK_LAG)
-        candidates, closed = self._grouping.add(regions, labelled)
-        evidence = weigh(candidates, closed, self._seeds.energy, rows - MARK_LAG)
-        self._grouping.retire(closed, closed & (evidence < 0.7) & method.clutter_test, labelled - BLOCK, contrast.marks)
-        return [(candidates[index], evidence[index]) for index in np.flatnonzero(evidence >= 1)]
+        end = strips.count - STRIP_LAG
+        laws = self._speckle.update(cells, strips.filtered, surface, bottom, end, method.stdf, false_alarm)
+        if method.stdf and method.pooling:
+            response.update(strips, bottom, self.bottom.usual_rise, laws.skew)
+        self.contrast.update(cells, surface, bottom, self.waterfall.rows - CONTRAST_LAG, response.value)
+        if method.flicker and self._nadir:
+            remove_streaks(self.contrast.recent, self.waterfall.rows - CONTRAST_LAG)
+        return laws
+
+    def _seed(self, method: Method, laws: Laws, false_alarm: float) -> None:
+        recent, marks, end = self.contrast.recent, self.contrast.marks, self.waterfall.rows - MARK_LAG
+        self._texture.update(recent, marks, end)
+        if method.pooling:
+            mark_neighbourhoods(self._texture, laws, self._response.value, min(false_alarm, 0.1), end, marks)
+        else:
+            mark_single_cells(recent, laws, end, marks)
+
+    def _find(self, method: Method, least_evidence: float) -> list[Finding]:
+        """Grow regions, join them, and keep those that stand out."""
+        marks, marked, labelled = self.contrast.marks, self.waterfall.rows - MARK_LAG, self.waterfall.rows - LABEL_LAG
+        regions = self._growth.grow(marks, self.contrast.level, max(labelled - BLOCK, 0), marked)
+        if not len(regions) and self.grouping.empty:
+            return []
+        candidates, closed = self.grouping.add(regions, labelled)
+        evidence = weigh(candidates, self.grouping.regions, self._texture.energy, marked)
+        if method.clutter_test:
+            erased = evidence < np.where(closed, _KEEP_IF_CLOSED * least_evidence, _KEEP_IF_OPEN * least_evidence)
+            accepted = evidence >= least_evidence
+        else:
+            erased, accepted = np.zeros_like(closed), candidates["area"][:, WHOLE] >= _SMALLEST_UNTESTED_AREA
+        self.grouping.retire(closed, erased, labelled - BLOCK, marks)
+        if method.pooling:
+            close_highlights(marks, candidates, erased, labelled)
+        if self._nadir and not self.bottom.locked:  # This may be open water, where only a shadow proves a seabed.
+            accepted &= (candidates["area"][:, LIT] > 0) & (candidates["area"][:, UNLIT] > 0)
+        return [Finding(candidates[index], evidence[index].item()) for index in (closed & accepted).nonzero()[0]]

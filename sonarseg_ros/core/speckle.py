@@ -31,6 +31,8 @@ class Laws(NamedTuple):
     deviation: float
     bright_seed: float
     dark_seed: float
+    skew: float
+    """Of all three classes together."""
 
 
 @kernel
@@ -65,6 +67,15 @@ def _moments(counts: np.ndarray) -> tuple[float, float, float]:
         ratio = min(_RATIOS[index], 10.0)
         count, total, squares = count + counts[index], total + counts[index] * ratio, squares + counts[index] * ratio**2
     return count, total / count, np.sqrt(max(squares / count - (total / count) ** 2, 1e-6))
+
+
+@kernel
+def _skew(counts: np.ndarray) -> float:
+    count, mean, deviation = _moments(counts)
+    total = 0.0
+    for index in range(_BINS):
+        total += counts[index] * min(max((_RATIOS[index] - mean) / deviation, -4.0), 4.0) ** 3
+    return total / count
 
 
 @kernel
@@ -119,14 +130,14 @@ def _presegment(
 
 
 @kernel
-def _fit(counts: np.ndarray, false_alarm: float) -> tuple[float, float, float, float, float, float]:
+def _fit(counts: np.ndarray, false_alarm: float) -> tuple[float, float, float, float, float, float, float]:
     count, mean, deviation = _moments(counts[_SEABED])
     if count < 8:
-        return 2.0, 1.0, 1.0, 0.5, np.inf, 0.0
+        return 2.0, 1.0, 1.0, 0.5, np.inf, 0.0, 0.0
     shape, scale = fit_weibull(_LOG_RATIOS, counts[_SEABED])
     bright = _seed_level(counts[_HIGHLIGHT], shape, scale, scale * (-np.log(false_alarm)) ** (1 / shape), 1.05)
     dark = _seed_level(counts[_SHADOW], shape, scale, scale * (-np.log1p(-false_alarm)) ** (1 / shape), 0.95)
-    return shape, scale, mean, deviation, bright, dark
+    return shape, scale, mean, deviation, bright, dark, _skew(counts[0] + counts[1] + counts[2])
 
 
 class Speckle:

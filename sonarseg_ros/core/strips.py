@@ -36,10 +36,14 @@ def _summarise(
                 count += np.float32(value == value)
             root[cell] = total / count
         _tile_means(root, levels[slot])
-        for tile in range(levels.shape[1]):
-            levels[slot, tile] = 2 * np.log(levels[slot, tile] + np.float32(1e-4))
         stdf_row(rows[FILTERED_ROW - 1], rows[FILTERED_ROW], rows[FILTERED_ROW + 1], filtered[slot])
         _tile_means(filtered[slot], textures[slot])
+        for tile in range(levels.shape[1]):
+            level = (levels[slot, tile] + np.float32(1e-3)) ** 2
+            levels[slot, tile], textures[slot, tile] = (
+                np.log(level),
+                np.log(textures[slot, tile] / level + np.float32(1e-3)),
+            )
 
 
 class Strips:
@@ -53,7 +57,7 @@ class Strips:
         self.levels = np.full((RECENT_STRIPS, width // TILE), np.nan, np.float32)
         """For each tile, the natural logarithm of its level."""
         self.textures = self.levels.copy()
-        """For each tile, the mean STDF."""
+        """For each tile, the natural logarithm of its mean STDF over its level."""
         self.count = 0
 
     def add(self, block: np.ndarray) -> None:

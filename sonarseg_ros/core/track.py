@@ -1,6 +1,7 @@
 """When and where each recent row was taken."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import hypot, isfinite, nan, radians, remainder, tau
 from typing import NamedTuple
 
@@ -8,8 +9,9 @@ import numpy as np
 
 from sonarseg_ros.core.config import Mounting
 from sonarseg_ros.core.geometry import sensor_pose
-from sonarseg_ros.core.grid import HISTORY_ROWS
+from sonarseg_ros.core.grid import HISTORY_ROWS, history_slots
 from sonarseg_ros.core.navigation import Navigation
+from sonarseg_ros.core.scale import Scale
 from sonarseg_ros.core.types import Pose, Side
 
 # Stamps come in bunches and positions in steps, so motion is measured over at least this many rows.
@@ -27,16 +29,22 @@ class Motion(NamedTuple):
 class Track:
     """Rows are added a block at most at a time, so no slice wraps around."""
 
-    def __init__(self) -> None:
+    def __init__(self, scale: Scale) -> None:
+        self.rows = 0
+        self.scales = [scale] * HISTORY_ROWS
         self.times = np.full(HISTORY_ROWS, nan)
         self.altitudes = np.full(HISTORY_ROWS, nan)
-        """The altimeter's, until `locate` and the bottom tracker replace them by the sensor's own."""
+        """The altimeter's, until the rows are labelled; then the sensor's own height."""
         self.poses: list[Pose | None] = [None] * HISTORY_ROWS
         self._located = 0
 
-    def add(self, row: int, times: Sequence[float], altitudes: Sequence[float], poses: Sequence[Pose | None]) -> None:
-        rows = slice(row % HISTORY_ROWS, row % HISTORY_ROWS + len(times))
-        self.times[rows], self.altitudes[rows], self.poses[rows] = times, altitudes, poses
+    def add(
+        self, scale: Scale, times: Sequence[float], altitudes: Sequence[float], poses: Sequence[Pose | None]
+    ) -> None:
+        slots = history_slots(range(self.rows, self.rows + len(times)))
+        self.scales[slots] = [scale] * len(times)
+        self.times[slots], self.altitudes[slots], self.poses[slots] = times, altitudes, poses
+        self.rows += len(times)
 
     def altimeter(self, row: int, navigation: Navigation | None, mounting: Mounting) -> float:
         """The sensor's height by the altimeter."""
@@ -47,7 +55,7 @@ class Track:
 
     def locate(self, rows: range, navigation: Navigation | None, mounting: Mounting, side: Side) -> None:
         """Settle the sensor's pose for these rows. This comes late, so that odometry has had time to arrive."""
-        slots = slice(rows.start % HISTORY_ROWS, rows.start % HISTORY_ROWS + len(rows))
+        slots = history_slots(rows)
         poses = self.poses[slots]
         if navigation:
             times = self.times[slots].tolist()
@@ -66,7 +74,7 @@ class Track:
         known = [(row, pose) for row in rows if (pose := self.poses[row % HISTORY_ROWS])]
         if len(known) < 2:
             return Motion(nan, False)
-        legs = list(zip(known, known[1:], strict=False))
+        legs = list(pairwise(known))
         distance = sum(hypot(b.x - a.x, b.y - a.y) for (_, a), (_, b) in legs)
         turn = abs(sum(remainder(b.yaw - a.yaw, tau) for (_, a), (_, b) in legs))
         advance = distance / (known[-1][0] - known[0][0])

@@ -1,0 +1,45 @@
+"""Fills the gaps within a highlight."""
+
+import numpy as np
+
+from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.grid import BLOCK, BRIGHT, GROWN, HISTORY_ROWS
+from sonarseg_ros.core.grouping import LIT
+
+_SQUARE = 9
+_SMALLEST_PATCHY = 30
+
+
+@kernel
+def _close_gaps(marks: np.ndarray, end: int, left: int, right: int) -> None:
+    """A morphological closing of the highlights with a square, in the block before `end`, between two cells."""
+    size, width = _SQUARE, right - left
+    image = np.zeros((BLOCK + 2 * size - 2, width + 2 * size - 2), np.uint8)
+    for index in range(len(image)):
+        mark, out = marks[(end - BLOCK - size + 1 + index) % HISTORY_ROWS, left:right], image[index, size - 1 :]
+        for cell in range(width):
+            out[cell] = mark[cell] & (BRIGHT | GROWN) == BRIGHT | GROWN
+    flat, stride = image.reshape(-1), image.shape[1]
+    for _ in range(2):  # Spread the highlights, then what is not a highlight. The shifts add up to the square.
+        for shift in (1, 2, 4, 1, stride, 2 * stride, 4 * stride, stride):
+            ahead = flat[shift:].copy()
+            for index in range(len(ahead)):
+                flat[index] |= ahead[index]
+        for index in range(len(flat)):
+            flat[index] ^= 1
+    for index in range(BLOCK):
+        mark, closed = marks[(end - BLOCK + index) % HISTORY_ROWS, left:right], image[index]
+        for cell in range(width):
+            mark[cell] = BRIGHT | GROWN if (closed[cell] > 0) & (mark[cell] < GROWN) else mark[cell]
+
+
+@kernel
+def close_highlights(marks: np.ndarray, candidates: np.ndarray, erased: np.ndarray, end: int) -> None:
+    """A body echoes in patches. Label the seabed-like gaps between them, in the block of rows before `end`."""
+    left, right = marks.shape[1], 0
+    for index in range(len(candidates)):
+        region = candidates[index, LIT]
+        if not erased[index] and region["area"] >= _SMALLEST_PATCHY and region["first_row"] < end:
+            left, right = min(left, region["first_cell"]), max(right, region["last_cell"] + 1)
+    if left < right:
+        _close_gaps(marks, end, left, right)

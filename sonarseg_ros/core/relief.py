@@ -1,0 +1,60 @@
+"""Finds ground hidden behind a ridge. Such a shadow can fill the ping from the start, so no background shows it."""
+
+import numpy as np
+
+from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.grid import RECENT_STRIPS, STRIP_LAG, STRIPS, TILE
+
+# Differences of natural log level.
+_BELOW_RIDGE_TO_START = 1.6
+_BELOW_RIDGE_TO_GO_ON = 1.2
+_ABOVE_WATER = 1.0
+_FALL = 1.0
+_FALL_TILES = 5
+_KEEP = 0.97
+
+
+@kernel
+def _water_level(levels: np.ndarray, count: int, bottom: np.ndarray, sums: np.ndarray) -> float:
+    """The fading mean of the water column, clear of the transmit pulse: the level of no echo."""
+    sums *= _KEEP
+    for strip in range(count - STRIPS, count):
+        slot = strip % RECENT_STRIPS
+        first = min(int(bottom[slot] / TILE), levels.shape[1])
+        for level in levels[slot, first // 3 : first]:
+            if level == level:
+                sums[0], sums[1] = sums[0] + level, sums[1] + 1
+    return sums[0] / sums[1]
+
+
+@kernel
+def _find_unlit(levels: np.ndarray, count: int, bottom: np.ndarray, sums: np.ndarray, unlit: np.ndarray) -> None:
+    silence = _water_level(levels, count, bottom, sums) + _ABOVE_WATER
+    level = np.empty(levels.shape[1], np.float32)
+    for strip in range(count - STRIPS - STRIP_LAG, count - STRIP_LAG):
+        before, slot, after = (strip - 1) % RECENT_STRIPS, strip % RECENT_STRIPS, (strip + 1) % RECENT_STRIPS
+        for tile in range(len(level)):
+            mean = (levels[before, tile] + levels[slot, tile] + levels[after, tile]) * np.float32(1 / 3)
+            level[tile] = mean if mean == mean else levels[slot, tile]
+        unlit[slot] = False
+        first = int(np.ceil(bottom[slot] / TILE))
+        ridge, hidden = -np.inf, False
+        for tile in range(first + 3, len(level)):
+            ridge = max(ridge, min(level[tile - 3], level[tile - 2], level[tile - 1]))
+            if not level[tile] < min(ridge - _BELOW_RIDGE_TO_GO_ON, silence):
+                hidden = False
+            elif not hidden and level[tile] < ridge - _BELOW_RIDGE_TO_START:
+                # Range loss is gradual. Only a sudden fall from well-lit ground starts a shadow.
+                for other in range(max(tile - _FALL_TILES, first), tile):
+                    hidden |= level[other] > max(level[tile] + _FALL, ridge - _BELOW_RIDGE_TO_GO_ON)
+            unlit[slot, tile] = hidden
+
+
+class Relief:
+    def __init__(self, tiles: int) -> None:
+        self.unlit = np.zeros((RECENT_STRIPS, tiles), np.bool_)
+        """For each tile, whether it is hidden. Like the background, it trails the strips by two."""
+        self._water_sums = np.zeros(2)
+
+    def update(self, levels: np.ndarray, count: int, bottom: np.ndarray) -> None:
+        _find_unlit(levels, count, bottom, self._water_sums, self.unlit)
