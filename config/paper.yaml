@@ -1,0 +1,12 @@
+# RGLT II as published, for comparison: every sample on its own, against the three-term range gain alone.
+# It floods a real seabed with contacts. For RGLT I, set stdf to false as well.
+/**:
+  ros__parameters:
+    method:
+      stdf: true
+      max_cells: 100000
+      unclip: false
+      flicker: false
+      local_background: false
+      pooling: false
+      clutter_test: false
