@@ -32,7 +32,11 @@ def label_line(
 ) -> None:
     """Writes the strips into `folder` and a thinned copy into `scratch`, and fills in `line`."""
     labeller = _Labeller(line, job, folder, scratch)
+    rows_read = 0
     for batch in recording.batches():
+        rows_read += sum(len(rows.samples) for rows in batch)
+        if rows_read and recording.progress and not job.pixel:
+            labeller.spool.expect(rows_read / recording.progress)
         for rows in batch:
             labeller.push(rows)
         on_progress(recording.progress)
@@ -55,7 +59,7 @@ class _Labeller:
         self._pipelines = {side: Pipeline(job.parameters, side, job.nadir, ids=ids) for side in Side}
         self._last_time = dict.fromkeys(Side, nan)
         self._strips = StripWriter(folder / "labels")
-        self._spool = Spool(scratch)
+        self.spool = Spool(scratch)
         self._quality = Quality()
         self._sightings: dict[int, Sighting] = {}
         self._pictured: list[tuple[float, int]] = []
@@ -80,12 +84,12 @@ class _Labeller:
         for side in Side:
             self._end_line(side)
         self._strips.close(self._folder / "strips.csv", self._folder / "labels/strips.csv")
-        self._spool.flush()
+        self.spool.flush()
         for writer in self._terrain, self._labelme:
             if writer:
                 writer.close()
         line = self._line
-        line.pings, line.pieces = max(self._quality.rows.values(), default=0), self._spool.pieces
+        line.pings, line.pieces = max(self._quality.rows.values(), default=0), self.spool.pieces
         line.unsearched, line.warnings = self._quality.unsearched, list(self._quality.warnings())
         # Numbered along the line, so that ids do not depend on how the file interleaves its sides.
         line.sightings = sorted(self._sightings.values(), key=lambda sighting: _place(sighting.contact))
@@ -113,7 +117,7 @@ class _Labeller:
     def _take(self, blocks: list[Block]) -> None:
         for block in blocks:
             self._strips.add(block.side, block.first_ping, block.labels, block.resolution, block.first_range)
-            self._spool.add(block)
+            self.spool.add(block)
             self._quality.see_block(block)
             for contact in block.contacts:
                 self._keep(contact, block.labels.shape[1])

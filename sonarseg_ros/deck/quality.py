@@ -32,7 +32,7 @@ class Quality:
         counts["no pose"] += rows.poses.count(None)
         counts["no fix"] += count * any(pose and not pose.datum for pose in (rows.poses[0], rows.poses[-1]))
         counts["no range"] += count * (not rows.resolution > 0)
-        sample = rows.samples[::16]
+        sample = rows.samples[::32]
         counts["samples"] += sample.size
         counts["clipped"] += int(np.count_nonzero(sample == sample.max())) - 1 if sample.min() < sample.max() else 0
 

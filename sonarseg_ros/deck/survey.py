@@ -1,5 +1,6 @@
 """Many recordings, each on a core of its own."""
 
+import gc
 import os
 import shutil
 import sys
@@ -125,6 +126,7 @@ def _start_worker(job: Job, progress: Any) -> None:
     global _worker
     _worker = job, progress
     cv2.setNumThreads(1)
+    gc.set_threshold(100_000)  # Poses come in bursts, which would each set off a walk over all of Numba's objects.
 
 
 def _process(task: _Task, show: Callable[[], None] = lambda: None) -> Scroll | str:

@@ -156,6 +156,8 @@ def _stacked(held: list[tuple[Side, Ping]]) -> Batch:
 def alike_runs(values: np.ndarray) -> Iterator[slice]:
     """Split rows of values (pings x quantities) wherever one leaves the start of its run by more than jitter."""
     start = 0
+    if len(values) and (values == values[0]).all():
+        yield slice(0, start := len(values))
     while start < len(values):
         alike = np.isclose(values[start:], values[start], rtol=_SAME_SCALE, atol=0, equal_nan=True).all(axis=1)
         stop = len(values) if alike.all() else start + int(alike.argmin())

@@ -1,6 +1,6 @@
 """A thinned copy of a line's pictures on disk, from which the waterfall and mosaic are drawn in bounded memory."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,18 +10,20 @@ import numpy as np
 from sonarseg_ros.core.types import Block, Side
 from sonarseg_ros.files.mosaic.footprints import FOOTPRINT, Place, locate
 
-_PIECE_ROWS = 512
-_MOST_COLUMNS = 1536
+_PIECE_ROWS, _PIECE_SAMPLES = 512, 8_000_000
+_LEAST_COLUMNS, _MOST_COLUMNS = 256, 1536
+_CELLS = 40_000_000
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Consecutive rows of one side. Each row spans its whole ping, whatever its range."""
+    """Consecutive pings of one side. Each row spans its whole ping, whatever its range."""
 
     path: Path
     offset: int
     side: Side
     first_ping: int
+    pings: int
     rows: int
     columns: int
     places: list[Place]
@@ -39,13 +41,20 @@ class Spool:
     def __init__(self, file: BinaryIO) -> None:
         self.pieces: list[Piece] = []
         self._file = file
+        self._columns, self._stride = _MOST_COLUMNS, 1
         self._waiting: dict[Side, list[Block]] = {side: [] for side in Side}
         self._altitudes = dict.fromkeys(Side, 0.0)
 
+    def expect(self, rows: float) -> None:
+        """A long line is thinned more, as its pictures will be."""
+        self._columns = int(min(max(_CELLS / rows, _LEAST_COLUMNS), _MOST_COLUMNS))
+        self._stride = 2 if rows * self._columns > 1.25 * _CELLS else 1
+
     def add(self, block: Block) -> None:
         waiting = self._waiting[block.side]
-        waiting.append(replace(block, labels=block.cell_labels, contacts=[]))  # Full labels are most of its size.
-        if block.first_ping + len(block.level) - waiting[0].first_ping >= _PIECE_ROWS:
+        waiting.append(block)
+        pings = block.first_ping + len(block.level) - waiting[0].first_ping
+        if pings >= _PIECE_ROWS * self._stride or pings * block.labels.shape[1] >= _PIECE_SAMPLES:
             self._write(block.side)
 
     def flush(self) -> None:
@@ -56,19 +65,22 @@ class Spool:
 
     def _write(self, side: Side) -> None:
         blocks, self._waiting[side] = self._waiting[side], []
-        cells = blocks[0].level.shape[1]
-        columns = cells // -(-cells // _MOST_COLUMNS)
+        cells, kept = blocks[0].level.shape[1], slice(None, None, self._stride)
+        columns = cells // max(round(cells / self._columns), 1)
         offset = self._file.tell()
-        self._file.writelines(_fitted(block.level, columns, cv2.INTER_AREA).data for block in blocks)
-        self._file.writelines(_fitted(block.cell_labels, columns, cv2.INTER_NEAREST).data for block in blocks)
-        footprints, places = locate(blocks, self._altitudes[side])
+        self._file.write(_joined([block.level for block in blocks], kept, columns, cv2.INTER_LINEAR).data)
+        self._file.write(_joined([block.cell_labels for block in blocks], kept, columns, cv2.INTER_NEAREST).data)
+        footprints, places = locate(blocks, kept, self._altitudes[side])
         self._file.write(footprints.tobytes())
         self._altitudes[side] = footprints["altitude"][-1]
-        path = Path(self._file.name)
-        self.pieces.append(Piece(path, offset, side, blocks[0].first_ping, len(footprints), columns, places))
+        path, pings = Path(self._file.name), sum(len(block.level) for block in blocks)
+        self.pieces.append(Piece(path, offset, side, blocks[0].first_ping, pings, len(footprints), columns, places))
 
 
-def _fitted(rows: np.ndarray, columns: int, method: int) -> np.ndarray:
-    if rows.shape[1] == columns:
-        return np.ascontiguousarray(rows)
-    return cv2.resize(rows, (columns, len(rows)), interpolation=method)
+def _joined(parts: list[np.ndarray], kept: slice, columns: int, method: int) -> np.ndarray:
+    def fitted(rows: np.ndarray, width: int) -> np.ndarray:
+        return rows if rows.shape[1] == width else cv2.resize(rows, (width, len(rows)), interpolation=method)
+
+    return np.ascontiguousarray(
+        fitted(np.concatenate([fitted(part, parts[0].shape[1]) for part in parts])[kept], columns)
+    )

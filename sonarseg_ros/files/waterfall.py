@@ -45,9 +45,11 @@ class Frame:
     def blank(self, value: int) -> np.ndarray:
         return np.full((self.rows, self.width), value, np.uint8)
 
-    def paste(self, picture: np.ndarray, side: Side, first_ping: int, rows: np.ndarray, method: int) -> None:
+    def paste(
+        self, picture: np.ndarray, side: Side, first_ping: int, pings: int, rows: np.ndarray, method: int
+    ) -> None:
         start = first_ping * self.rows // self.pings
-        stop = -(-(first_ping + len(rows)) * self.rows // self.pings)
+        stop = -(-(first_ping + pings) * self.rows // self.pings)
         # Two pings a row of the picture calm the speckle enough.
         rows = rows[:: max(len(rows) // (2 * (stop - start)), 1)]
         part = cv2.resize(rows, (self.columns, stop - start), interpolation=method)
@@ -64,18 +66,18 @@ class Waterfall:
 
 
 def draw_waterfall(pieces: Sequence[Piece], class_strips: Iterable[tuple[Side, int, np.ndarray]] = ()) -> Waterfall:
-    pings = max(piece.first_ping + piece.rows for piece in pieces)
+    pings = max(piece.first_ping + piece.pings for piece in pieces)
     columns = min(max(_LEAST_COLUMNS, *(piece.columns for piece in pieces)), _MOST_COLUMNS)
     sides = [side for side in Side if any(piece.side is side for piece in pieces)]
     frame = Frame(sides, pings, min(pings, _MOST_ROWS), columns)
     level, labels, classes = frame.blank(0), frame.blank(Label.NO_DATA), None
     for piece in pieces:
         pictures = piece.pictures()
-        frame.paste(level, piece.side, piece.first_ping, pictures[0], cv2.INTER_AREA)
-        frame.paste(labels, piece.side, piece.first_ping, pictures[1], cv2.INTER_NEAREST)
+        frame.paste(level, piece.side, piece.first_ping, piece.pings, pictures[0], cv2.INTER_AREA)
+        frame.paste(labels, piece.side, piece.first_ping, piece.pings, pictures[1], cv2.INTER_NEAREST)
     for side, first_ping, rows in class_strips:
         classes = frame.blank(0) if classes is None else classes
-        frame.paste(classes, side, first_ping, rows, cv2.INTER_NEAREST)
+        frame.paste(classes, side, first_ping, len(rows), rows, cv2.INTER_NEAREST)
     return Waterfall(frame, level, labels, classes)
 
 

@@ -16,13 +16,20 @@ class Echoes(NamedTuple):
     """The index of the channel's description in the file header."""
     start: np.ndarray
     sample_count: np.ndarray
-    header: np.ndarray
+    header_bytes: np.ndarray
+    """Indexing these is far quicker than indexing the structures."""
+
+    @property
+    def header(self) -> np.ndarray:
+        return self.header_bytes.view(CHANNEL_HEADER)[:, 0]
 
     def where(self, chosen: np.ndarray | slice) -> "Echoes":
         return Echoes(*(column[chosen] for column in self))
 
 
-def find_echoes(piece: bytes, offsets: np.ndarray, pings: np.ndarray, infos: np.ndarray) -> tuple[Echoes, np.ndarray]:
+def find_echoes(
+    piece: bytearray, offsets: np.ndarray, pings: np.ndarray, infos: np.ndarray
+) -> tuple[Echoes, np.ndarray]:
     """The echoes in file order, and for each packet whether its channels fit in it."""
     by_number, fits, as_listed = _walk(piece, offsets, pings, infos, by_place=False)
     if fits.all() and not as_listed.any():
@@ -41,7 +48,7 @@ def _numbered_alike(echoes: Echoes, packets: int) -> np.ndarray:
 
 
 def _walk(
-    piece: bytes, offsets: np.ndarray, pings: np.ndarray, infos: np.ndarray, by_place: bool
+    piece: bytearray, offsets: np.ndarray, pings: np.ndarray, infos: np.ndarray, by_place: bool
 ) -> tuple[Echoes, np.ndarray, np.ndarray]:
     at, ends = offsets + PING_HEADER.itemsize, offsets + pings["size"]
     fits = (pings["channels"] > 0) & (pings["channels"] <= len(infos))
@@ -52,7 +59,8 @@ def _walk(
         follows = place < pings["channels"]
         fits &= ~follows | (at + CHANNEL_HEADER.itemsize <= ends)
         packet = np.flatnonzero(fits & follows)
-        header = gather(piece, at[packet], CHANNEL_HEADER)[:, 0]
+        headers = gather(piece, at[packet], CHANNEL_HEADER)
+        header = headers[:, 0]
         number = np.full(len(packet), place) if by_place else header["number"]
         channel = np.minimum(number, len(infos) - 1)
         start, sample_bytes = at[packet] + CHANNEL_HEADER.itemsize, infos["sample_bytes"][channel].astype(np.int64)
@@ -64,7 +72,7 @@ def _walk(
         fits[packet] = (number == channel) & ~used[packet, channel] & (at[packet] <= ends[packet])
         used[packet, channel] = True
         as_listed[packet] &= header["number"] == infos["number"][place]
-        parts.append(Echoes(packet, channel, start, count, header))
+        parts.append(Echoes(packet, channel, start, count, headers.view(np.uint8)))
     echoes = Echoes(*map(np.concatenate, zip(*parts, strict=True)))
     echoes = echoes.where(np.argsort(echoes.start))
     return echoes.where(fits[echoes.packet] & (echoes.sample_count > 0)), fits, as_listed

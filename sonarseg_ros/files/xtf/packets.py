@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
+from io import BufferedReader
 from struct import Struct
-from typing import BinaryIO
 
 import numpy as np
 
@@ -21,18 +21,20 @@ _SONAR_START_BYTES = 20
 
 
 def sonar_packets(
-    file: BinaryIO, start: int, end: int, on_damage: Callable[[int, int, int], None]
-) -> Iterator[tuple[bytes, np.ndarray]]:
-    """Pieces of the file, each with the offsets of its sonar packets.
+    file: BufferedReader, start: int, end: int, on_damage: Callable[[int, int, int], None]
+) -> Iterator[tuple[bytearray, np.ndarray]]:
+    """Pieces of the file, each with the offsets of its sonar packets. The next one reuses the memory.
 
     `on_damage` gets the first and last byte of each stretch that is skipped, and the number of packets before it.
     """
     seen_sizes: set[int] = set()
     damage_from: int | None = None
-    count, length = 0, BATCH_BYTES
+    count, length, piece = 0, BATCH_BYTES, bytearray()
     while start < end:
         file.seek(start)
-        piece = file.read(min(length, end - start))
+        if len(piece) != min(length, end - start):
+            piece = bytearray(min(length, end - start))
+        del piece[file.readinto(piece) :]
         is_last = len(piece) < length
         at, offsets, length = 0, list[int](), BATCH_BYTES
         while at + _START.size <= len(piece):
@@ -70,7 +72,7 @@ def sonar_packets(
         on_damage(start if damage_from is None else damage_from, end - 1, count)
 
 
-def gather(piece: bytes, offsets: np.ndarray, dtype: np.dtype, count: int = 1) -> np.ndarray:
+def gather(piece: bytearray, offsets: np.ndarray, dtype: np.dtype, count: int = 1) -> np.ndarray:
     """`count` items at each byte offset, as a new array of offsets x count."""
     size = dtype.itemsize * count
     windows: np.ndarray = np.ndarray((len(piece) - size + 1, size), np.uint8, piece, strides=(1, 1))

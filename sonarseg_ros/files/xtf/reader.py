@@ -75,7 +75,7 @@ class XtfRecording(Recording):
                 self.progress = file.tell() / size
                 yield fixes, batch
 
-    def _batch(self, piece: bytes, pings: np.ndarray, echoes: Echoes) -> Batch:
+    def _batch(self, piece: bytearray, pings: np.ndarray, echoes: Echoes) -> Batch:
         batch = []
         for side in Side:
             own = echoes.where(echoes.channel == self._channel(side, echoes))
@@ -113,7 +113,7 @@ class XtfRecording(Recording):
                 self.note("the header says that ranges are ground ranges; positions near nadir and heights may be off")
         return self._channels[side]
 
-    def _samples(self, side: Side, piece: bytes, echoes: Echoes) -> np.ndarray:
+    def _samples(self, side: Side, piece: bytearray, echoes: Echoes) -> np.ndarray:
         info = self._infos[self._channels[side]]
         words = gather(piece, echoes.start, np.dtype(f"<u{info['sample_bytes']}"), int(echoes.sample_count[0]))
         if side not in self._decoders and words.any():
