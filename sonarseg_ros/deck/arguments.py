@@ -135,7 +135,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     )
     pictures.add_argument("--newest-first", action="store_true", help="the top row is the newest ping")
     bags = parser.add_argument_group(
-        "bags", "Topics are found by type. Name them where several fit; `none` leaves navigation out."
+        "bags", "Topics are found by type. Name them where several fit; `none` leaves one out."
     )
     for role in "port", "starboard", "odom", "altitude", "fix":
         bags.add_argument(f"--{role}-topic", metavar="TOPIC")

@@ -75,7 +75,7 @@ class Quality:
         if len(self.rows) == 1:
             yield f"there is only a {next(iter(self.rows)).value} side"
         if blind := sum(stretch.pings for stretch in self.unsearched):
-            yield f"no seabed was found in {share(blind, self.rows.total())} pings, so they were not searched"
+            yield f"{share(blind, self.rows.total())} pings show no seabed, and were not searched"
         if counts["no pose"]:
             yield f"{share(counts['no pose'], counts['pings'])} pings lack navigation, and so positions"
         if counts["no fix"]:

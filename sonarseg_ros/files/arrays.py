@@ -27,7 +27,7 @@ MAX_WHOLE_BYTES = 1 << 30
 """The most that is read in one piece, where a file's layout leaves no other way."""
 
 _FIX_FIELDS = {"time": "time", "lon": "x", "lat": "y", "heading_deg": "heading", "altitude_m": "altitude"}
-_ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+_ZIP_ERRORS = (BadZipFile, zlib.error, OSError, EOFError, NotImplementedError, RuntimeError)
 
 
 class ArrayStream:

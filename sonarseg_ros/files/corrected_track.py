@@ -27,14 +27,16 @@ class CorrectedTrack:
             lon, lat = to_degrees(crs)(lon, lat)
         given &= np.isfinite(lon + lat)
         times, columns = table.times[given], np.array([lon, lat, table.heading])[:, given]
+        if len(times) < 2:
+            raise NavTableError(f"--nav {path} has fewer than two positions")
         times[:, 2] = _through_midnight(times[:, 2])
         self._readings = [
             (_ordered(reading, columns, path), is_time_of_day)
             for reading, is_time_of_day in zip(times.T, (False, False, True), strict=True)
-            if len(reading) > 1 and np.isfinite(reading).all()
+            if np.isfinite(reading).all()
         ]
         if not self._readings:
-            raise NavTableError(f"--nav {path} has fewer than two positions, or its times are not all written alike")
+            raise NavTableError(f"--nav {path}: its times are not all written alike")
 
     def __call__(self, fixes: np.ndarray) -> np.ndarray:
         fixes = fixes.copy()

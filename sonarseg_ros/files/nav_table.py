@@ -22,7 +22,7 @@ _WORDS = {
     "heading": {"heading", "hdg", "gyro"},
 }
 _NOT_THE_VALUE = {"error", "err", "std", "sd", "sigma", "accuracy", "zone", "velocity", "vel", "speed", "rate"}
-_BLANKS = {"", "-", "--", "nan", "na", "n/a", "#n/a", "null", "none"}
+_BLANKS = {"", "-", "--", "nan", "na", "n/a", "#n/a", "#div/0!", "#value!", "null", "none"}
 _TITLE_LINES = 200
 
 

@@ -70,6 +70,8 @@ def parse_time(text: str) -> tuple[float, float, float]:
 
 @lru_cache(maxsize=64)
 def _midnights(date: str) -> tuple[float, float]:
+    if re.fullmatch(r"\d{5}", date):
+        return ((int(date) - _EXCEL_1970) * DAY,) * 2
     year_first = bool(re.match(r"\d{4}", date))
     try:
         first, second = (

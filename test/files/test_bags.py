@@ -126,6 +126,21 @@ def test_sides_that_cannot_be_told_are_listed(tmp_path):
         Read(path, port_topic="/c")
 
 
+def test_naming_one_side_keeps_the_other(tmp_path):
+    items = messages()
+    path = mcap_file(tmp_path / "a.mcap", [*items, ("/low/port", *items[-1][1:])])
+    with pytest.raises(RecordingError, match=r"/auv/port/ping, /low/port.*--port-topic"):
+        Read(path)
+    assert_whole(Read(path, port_topic="/auv/port/ping"))
+    assert Read(path, port_topic="none").holds([], RIGHT)
+
+
+def test_a_looped_bag_keeps_each_pass_on_its_track(tmp_path):
+    again = [(topic, kind, time + 12, fields) for topic, kind, time, fields in messages()]
+    result = Read(mcap_file(tmp_path / "a.mcap", messages() + again))
+    assert np.abs(result.places() - np.vstack([TRACK, TRACK])).max() < 1e-7
+
+
 def test_two_odometries_are_listed(tmp_path):
     items = messages()
     path = mcap_file(tmp_path / "a.mcap", [("/raw", *items[0][1:]), *items])

@@ -129,6 +129,11 @@ def test_other_packets_and_the_size_of_reads_change_nothing(read, monkeypatch):
     assert result.port[-1].time == pytest.approx(START_SECONDS + 3.9, abs=1e-4, rel=0)
 
 
+def test_padding_that_the_size_leaves_out_is_no_damage(read):
+    result = read(file_header(), [bytes(24).join(plain_packets(LEFT, RIGHT))])
+    assert result.holds(LEFT, RIGHT) and not result.skipped
+
+
 def test_range_follows_changes_and_delay_but_not_jitter(read):
     scales = [{"SlantRange": 30}, {"SlantRange": 30.003}, {"SlantRange": 50}, {"TimeDelay": 0.01, "TimeDuration": 0.04}]
     pings = read(file_header(), [packet(0, [(1, RIGHT[0])], scale) for scale in scales]).starboard

@@ -3,10 +3,13 @@
 from argparse import Namespace
 from time import perf_counter
 
+from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.pipeline import compile_kernels
 
 
 def run(_: Namespace) -> int:
+    if not kernel(run).stats.cache_path:  # This file lies in the same installation as the kernels.
+        raise OSError("there is nowhere to keep compiled kernels; set NUMBA_CACHE_DIR to a writable folder")
     start = perf_counter()
     compile_kernels()
     print(f"the kernels are ready, after {perf_counter() - start:.1f} s")

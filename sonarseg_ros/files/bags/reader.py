@@ -49,7 +49,7 @@ class _Replay:
         self._adapters = {
             source.topic: SONAR_TYPES[source.type_name](side, options.input) for side, source in choice.sonar.items()
         }
-        self._feed = NavigationFeed(options.navigation, options.datum, lambda: self._release(len(self._waiting)))
+        self._feed = NavigationFeed(options.navigation, options.datum, lambda _: self._release(len(self._waiting)))
         self._waiting: deque[tuple[float, Side, Ping]] = deque()
         self._ready: list[tuple[Side, Ping]] = []
         self._counts: Counter[Side] = Counter()
@@ -80,18 +80,23 @@ class _Replay:
         except Exception:  # rosbags raises whatever its generated code runs into.
             self._leave_out(topic, "corrupt")
             return
-        if topic not in self._adapters:
-            self._navigate(source.type_name, message, received)
-            return
         try:
-            for side, ping in self._adapters[topic].pings(message, received):
-                if ping.samples.dtype.kind == "f" and not np.isfinite(ping.samples).any():
-                    raise PingError("not finite", "every sample is NaN or infinite")
-                self._feed.note_ping(ping.time, received)
-                self._waiting.append((received, side, ping))
-                self._counts[side] += 1
+            if topic in self._adapters:
+                self._hear(topic, message, received)
+            else:
+                self._navigate(source.type_name, message, received)
         except PingError as error:
             self._leave_out(topic, error.cause)
+        except AttributeError:
+            self._leave_out(topic, f"the bag's definition is not that of {source.type_name}")
+
+    def _hear(self, topic: str, message: Any, received: float) -> None:
+        for side, ping in self._adapters[topic].pings(message, received):
+            if ping.samples.dtype.kind == "f" and not np.isfinite(ping.samples).any():
+                raise PingError("not finite", "every sample is NaN or infinite")
+            self._feed.note_ping(ping.time, received)
+            self._waiting.append((received, side, ping))
+            self._counts[side] += 1
 
     def _navigate(self, type_name: str, message: Any, received: float) -> None:
         if self._by_fixes and hasattr(message, "latitude"):
@@ -104,10 +109,8 @@ class _Replay:
     def _release(self, count: int) -> None:
         for _ in range(count):
             _, side, ping = self._waiting.popleft()
-            ping.pose, ping.altitude = (
-                self._feed.navigation.pose_at(ping.time),
-                self._feed.navigation.altitude_at(ping.time),
-            )
+            ping.pose = self._feed.navigation.pose_at(ping.time)
+            ping.altitude = self._feed.navigation.altitude_at(ping.time)
             self._ready.append((side, ping))
 
     def _leave_out(self, topic: str, cause: str) -> None:

@@ -14,10 +14,9 @@ from sonarseg_ros.messages.sonar import SONAR_TYPES
 _IMAGE = "sensor_msgs/msg/Image"
 _OUR_IMAGES = ("/labels", "/classes")
 _SIDE_WORDS = {Side.PORT: {"port", "portside", "left"}, Side.STARBOARD: {"starboard", "stbd", "stb", "star", "right"}}
-# Sonar messages have moved between packages, so their own name tells them.
-_OUR_TYPES = {name.rpartition("/")[2]: name for name in SONAR_TYPES} | {
-    name.rpartition("/")[2]: name for names in NAVIGATION_TYPES.values() for name in names
-}
+# Drivers' messages move between packages, so their own name tells them.
+_DRIVER_TYPES = {name.rpartition("/")[2]: name for name in SONAR_TYPES if name != _IMAGE}
+_OTHER_TYPES = {_IMAGE}.union(*NAVIGATION_TYPES.values())
 
 
 class Source(NamedTuple):
@@ -36,7 +35,8 @@ class Choice(NamedTuple):
 def choose_topics(topics: Mapping[str, Topic], options: ReadOptions, note: Callable[[str], None]) -> Choice:
     sources = {}
     for name, topic in sorted(topics.items()):
-        if type_name := _OUR_TYPES.get(topic.channel.type_name.rpartition("/")[2]):
+        its_type = topic.channel.type_name
+        if type_name := its_type if its_type in _OTHER_TYPES else _DRIVER_TYPES.get(its_type.rpartition("/")[2]):
             if found := find_decoder(topic, type_name):
                 sources[name] = Source(name, type_name, *found)
             else:
@@ -53,21 +53,29 @@ def choose_topics(topics: Mapping[str, Topic], options: ReadOptions, note: Calla
         held = ", ".join(f"{name} ({topic.channel.type_name})" for name, topic in topics.items()) or "no message"
         raise RecordingError(f"the bag has no readable sonar topic; it holds {held}")
     given_sides = {side: given for side in Side if (given := getattr(options, f"{side.value}_topic"))}
-    chosen = {side: _named(sonars, given, side.value) for side, given in given_sides.items()}
-    return Choice(chosen or _sonars(sonars, options, bool(navigation.keys() - {"altitude"}), note), navigation)
+    if not given_sides:
+        return Choice(_sonars(sonars, options, bool(navigation.keys() - {"altitude"}), note), navigation)
+    chosen = {side: _named(sonars, given, side.value) for side, given in given_sides.items() if given != "none"}
+    rest = [source for source in _likely(sonars) if source.topic not in [one.topic for one in chosen.values()]]
+    for side in set(Side) - given_sides.keys():
+        if found := [source for source in rest if _side(source) is side]:
+            chosen[side] = _only(found, side.value, " (or none)")
+    return Choice(chosen, navigation)
+
+
+def _likely(sources: list[Source]) -> list[Source]:
+    """An Image may be a camera's, or our own labels, so it counts only where there is no sonar message."""
+    return [source for source in sources if source.type_name != _IMAGE] or [
+        source
+        for source in sources
+        if re.match(r"mono|\w+C1$", source.example.encoding) and not source.topic.endswith(_OUR_IMAGES)
+    ]
 
 
 def _sonars(
     sources: list[Source], options: ReadOptions, located: bool, note: Callable[[str], None]
 ) -> dict[Side, Source]:
-    grey = [
-        source
-        for source in sources
-        if source.type_name == _IMAGE
-        and re.match(r"mono|\w+C1$", source.example.encoding)
-        and not source.topic.endswith(_OUR_IMAGES)
-    ]
-    likely = [source for source in sources if source.type_name != _IMAGE] or grey
+    likely = _likely(sources)
     by_side = {side: [source for source in likely if _side(source) is side] for side in Side}
     if any(by_side.values()) and (all(by_side.values()) or sum(map(len, by_side.values())) == len(likely)):
         return {side: _only(found, side.value) for side, found in by_side.items() if found}

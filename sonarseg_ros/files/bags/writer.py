@@ -1,7 +1,6 @@
 """Pings as a ROS 2 bag that can be played to the node."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from math import nan
 from pathlib import Path
 from typing import Final
@@ -14,9 +13,7 @@ from sonarseg_ros.messages.stamps import JUMP
 from sonarseg_ros.messages.typestore import build, make_typestore
 
 _METADATA_VERSION: Final = 8  # The last that Humble can parse.
-_NUDGE = 1e-5
 _PAUSE, _LONGEST_PAUSE = 3.0, 60.0
-_LAST_STAMP = 2**31 - 1
 
 
 def write_bag(folder: Path, pings: Iterable[tuple[Side, Ping]], storage: str = "sqlite3") -> int:
@@ -24,7 +21,7 @@ def write_bag(folder: Path, pings: Iterable[tuple[Side, Ping]], storage: str = "
     store, connections, count = make_typestore(), {}, 0
     recorded, before, lead = 0, nan, 0.0
     with Writer(folder, version=_METADATA_VERSION, storage_plugin=StoragePlugin[storage.upper()]) as writer:
-        for topic, time, fields in driver_messages(_distinct(pings)):
+        for topic, time, fields in driver_messages(pings):
             type_name = DRIVER_TOPICS[topic]
             if topic not in connections:
                 connections[topic] = writer.add_connection("/" + topic.lstrip("/"), type_name, typestore=store)
@@ -36,12 +33,3 @@ def write_bag(folder: Path, pings: Iterable[tuple[Side, Ping]], storage: str = "
             writer.write(connections[topic], recorded, data)
             count += topic.endswith("/ping")
     return count
-
-
-def _distinct(pings: Iterable[tuple[Side, Ping]]) -> Iterator[tuple[Side, Ping]]:
-    """The node finds a ping's pose by its stamp, so pings that share one are set a hair apart."""
-    last = dict.fromkeys(Side, (nan, 0))
-    for side, ping in pings:
-        time, repeats = last[side]
-        last[side] = ping.time, repeats + 1 if ping.time == time else 0
-        yield side, replace(ping, time=ping.time + last[side][1] * _NUDGE if 0 <= ping.time < _LAST_STAMP else nan)

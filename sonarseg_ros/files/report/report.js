@@ -29,6 +29,8 @@ function steer(chart) {
     Object.assign(view, box);
     chart.style.setProperty("--unit", unit());
     const metres = unit() * chart.dataset.metres;
+    // Numbers would hide a crowded map.
+    chart.classList.toggle("crowded", (chart.querySelectorAll("circle").length * view.width) / whole.width > 200);
     const decade = 10 ** Math.floor(Math.log10(160 * metres));
     const length = [5, 2, 1].map((step) => step * decade).find((step) => step <= 160 * metres);
     const scale = document.getElementById("scale");

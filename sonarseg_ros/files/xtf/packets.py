@@ -18,6 +18,7 @@ _SONAR_START = re.compile(
     rb"\xce\xfa\x00.[\x01-\x20]\x00.{7}\x00.[\x00-\x08][\x00-\x0c][\x00-\x1f][\x00-\x18][\x00-\x3c]", re.DOTALL
 )
 _SONAR_START_BYTES = 20
+_PADDING = re.compile(rb"\0{1,63}(?=\xce\xfa)")  # Some writers leave it out of the size.
 
 
 def sonar_packets(
@@ -51,6 +52,9 @@ def sonar_packets(
                 sound = stop <= len(piece) and not inner
                 if sound and len(seen_sizes) < 4096:
                     seen_sizes.add(size)
+            if not sound and damage_from is None and (padding := _PADDING.match(piece, at)):
+                at = padding.end()
+                continue
             if not sound:
                 damage_from = start + at if damage_from is None else damage_from
                 found = _SONAR_START.search(piece, at + 1)

@@ -36,11 +36,10 @@ def _floats(words: np.ndarray) -> bool:
 
 
 def _swing_about_zero(words: np.ndarray) -> bool:
-    """Small negative numbers fill the top of the unsigned range and leave its middle empty."""
-    top = np.iinfo(words.dtype).max
-    negative = ((words > top - top // 4) & (words < top)).mean()
-    middle = ((words > top // 4) & (words <= top - top // 4)).mean()
-    return bool(negative > 0.2 and middle < negative / 2)
+    """Small negative numbers fill the top quarter of the unsigned range, and leave the one below it empty."""
+    unclipped = words[words < np.iinfo(words.dtype).max][::7]
+    small, _, between, top = np.bincount((unclipped >> (8 * words.itemsize - 2)).astype(np.intp), minlength=4)
+    return bool(top > 0.002 * len(unclipped) and between < top / 20 and small > top / 2)
 
 
 def _from_ibm_float(words: np.ndarray) -> np.ndarray:
