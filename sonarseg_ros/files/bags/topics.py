@@ -58,8 +58,8 @@ def choose_topics(topics: Mapping[str, Topic], options: ReadOptions, note: Calla
     chosen = {side: _named(sonars, given, side.value) for side, given in given_sides.items() if given != "none"}
     rest = [source for source in _likely(sonars) if source.topic not in [one.topic for one in chosen.values()]]
     for side in set(Side) - given_sides.keys():
-        if found := [source for source in rest if _side(source) is side]:
-            chosen[side] = _only(found, side.value, " (or none)")
+        if fitting := [source for source in rest if _side(source) is side]:
+            chosen[side] = _only(fitting, side.value, " (or none)")
     return Choice(chosen, navigation)
 
 
