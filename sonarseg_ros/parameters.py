@@ -52,6 +52,7 @@ class Parameters(Config):
     queue: Queue = Queue()
     output: Output = Output()
     log: Log = Log()
+    diagnostics_period: float = setting(1.0, "From one report to the next.", unit="s", limits=(0.05, 1.0))
     autostart: bool = setting(True, "Whether the node configures and activates itself.")
 
     def __post_init__(self) -> None:

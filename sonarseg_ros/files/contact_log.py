@@ -1,7 +1,7 @@
 """The vehicle's contact log: JSON Lines, one file a run, readable wherever it was cut off.
 
-Each line is an object whose `record` is `run` (first, with the format's `version`), `contact`, `terrain`, `gap` or
-`progress`. A later line about the same contact or gap replaces the earlier one. Unknown numbers are null.
+Each line is an object whose `record` is `run` (first, with the format's `version`), `contact`, `terrain`, `gap`,
+`tie` or `progress`. A later line about the same contact or gap replaces the earlier one. Unknown numbers are null.
 """
 
 import json
@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timezone
 from math import isfinite, nan
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
@@ -36,6 +36,16 @@ class Gap:
     start: float
     end: float
     reason: str
+
+
+class Tie(NamedTuple):
+    """Where the odometry was at `time`, and the fields of the `Datum` that tied it to WGS 84."""
+
+    time: float
+    frame: str
+    x: float
+    y: float
+    datum: tuple[float, ...]
 
 
 @dataclass
@@ -79,8 +89,10 @@ class LogWriter:
         self.path = directory / f"{node}-{started:%Y%m%dT%H%M%SZ}-{run}.jsonl" if directory else None
         self.error = ""
         self.lost = 0
-        self.previous_time = _last_time(directory, node) if directory else nan
+        self.previous_time = _last_record(directory, node, "progress").get("time", nan)
         """How far this node's previous log got."""
+        tie = _last_record(directory, node, "tie")
+        self.previous_tie = Tie(*map(tie.__getitem__, Tie._fields)) if tie.keys() >= set(Tie._fields) else None
         self._file: BinaryIO | None = None
         self._unsynced = False
         about = {"version": VERSION, "node": node, "run": run, "started": started.isoformat(), "settings": settings}
@@ -97,6 +109,9 @@ class LogWriter:
 
     def add_gap(self, gap: Gap) -> None:
         self._add("gap", asdict(gap))
+
+    def add_tie(self, tie: Tie) -> None:
+        self._add("tie", tie._asdict())
 
     def add_progress(self, side: Side, pings: int, time: float) -> None:
         self._add("progress", {"side": side, "pings": pings, "time": time})
@@ -141,14 +156,16 @@ class LogWriter:
         self.write_waiting()
 
 
-def _last_time(directory: Path, node: str) -> float:
-    time = nan
-    with suppress(OSError, ValueError):
-        with max(directory.glob(f"{node}-*.jsonl"), key=lambda path: path.stat().st_mtime).open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-            lines = [line for line in file if line.startswith(b'{"record": "progress"') and line.endswith(b"}\n")]
-        time = _from_json(json.loads(lines[-1])["time"]) if lines else nan
-    return time
+def _last_record(directory: Path | None, node: str, record: str) -> dict[str, Any]:
+    """The last record of this kind in the node's latest log, or nothing."""
+    logs = directory.glob(f"{node}-*.jsonl") if directory else []
+    with suppress(OSError, ValueError), max(logs, key=lambda path: path.stat().st_mtime).open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        start = _line(record, {}).removesuffix(b"}\n")
+        for line in reversed(file.readlines()):
+            if line.startswith(start) and line.endswith(b"}\n"):
+                return {name: _from_json(value) for name, value in json.loads(line).items()}
+    return {}
 
 
 def _instance(kind: Any, record: dict[str, Any]) -> Any:

@@ -4,7 +4,7 @@ A message is given as nested dicts of its fields, with arrays as ndarrays. Field
 """
 
 from collections.abc import Iterable, Iterator
-from math import inf, isfinite
+from math import inf, isfinite, nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ DRIVER_TOPICS = {
 }
 _SOUND_SPEED = 1500.0
 _UNTIMED_PERIOD = 0.1
+_NUDGE = 1e-5
+_LAST_STAMP = 2**31 - 1
 _FIX_PERIOD = 1.0
 
 
@@ -78,12 +80,22 @@ def _pose_messages(pose: Pose, time: float) -> Iterator[Sent]:
     yield Sent("/tf", time, {"transforms": [link]})
 
 
+def _timed(pings: Iterable[tuple[Side, Ping]]) -> Iterator[tuple[Side, Ping, float]]:
+    """A ping's pose is found by its stamp, so pings that share a time are set a hair apart."""
+    recorded, stamped = dict.fromkeys(Side, nan), dict.fromkeys(Side, 1.0)
+    for side, ping in pings:
+        if not 0 <= ping.time < _LAST_STAMP:
+            stamped[side] += _UNTIMED_PERIOD
+        else:
+            stamped[side] = stamped[side] + _NUDGE if ping.time == recorded[side] else float(ping.time)
+        recorded[side] = ping.time
+        yield side, ping, stamped[side]
+
+
 def driver_messages(pings: Iterable[tuple[Side, Ping]]) -> Iterator[Sent]:
     """Each ping, after the navigation that it carries. Pings without a time are spaced a tenth of a second apart."""
-    times = dict.fromkeys(Side, 1.0)
     sent_pose, sent_altitude, fix_time = None, None, -inf
-    for side, ping in pings:
-        time = times[side] = float(ping.time) if isfinite(ping.time) else times[side] + _UNTIMED_PERIOD
+    for side, ping, time in _timed(pings):
         body = header_fields(time, "base_link")
         if ping.pose and sent_pose != time:
             sent_pose = time

@@ -60,6 +60,9 @@ class SonarAdapter:
 
     def _ping(self, samples: np.ndarray, time: float, resolution: float = nan, skipped: float = 0) -> Ping:
         """`skipped` counts the samples that would lie between the transducer and the first."""
+        # Refused here already, before the rest of such a message, its stamp above all, is believed.
+        if samples.dtype.kind == "f" and not np.isfinite(samples).any():
+            raise PingError("not finite", "every sample is NaN or infinite")
         if not (isfinite(resolution) and resolution > 0):
             resolution = self._settings.range / (skipped + samples.shape[-1]) or nan
         return Ping(samples, time, resolution, skipped * resolution if resolution > 0 else 0.0)

@@ -23,7 +23,7 @@ def make_typestore() -> Typestore:
 def build(store: Typestore, type_name: str, fields: Mapping[str, Any]) -> Any:
     """A rosbags message from nested dicts. Fields left out are zero or empty."""
     declared = store.fielddefs[type_name][1]
-    return store.types[type_name](**{name: _value(store, *node, fields.get(name)) for name, node in declared})
+    return store.types[type_name](**{name: _value(store, kind, of, fields.get(name)) for name, (kind, of) in declared})
 
 
 def _value(store: Typestore, kind: Nodetype, detail: Any, given: Any) -> Any:

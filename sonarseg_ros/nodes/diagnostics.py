@@ -1,4 +1,4 @@
-"""The node's health, once a second. Changes for the worse go to its log output too."""
+"""The node's health. Changes for the worse go to its log output too."""
 
 from collections import deque
 from math import isfinite, nan
@@ -14,8 +14,8 @@ from sonarseg_ros.nodes.worker import Worker
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _BUDGET = 1.0
 """Seconds that a ping may take."""
-_WINDOW = 5
-"""How many reports back rates and recent troubles reach."""
+_WINDOW = 5.0
+"""How many seconds back rates and recent troubles reach."""
 
 
 class Status(NamedTuple):
@@ -35,7 +35,8 @@ def _text(value: Any) -> str:
 
 
 class Diagnostics:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, period: float) -> None:
+        self._period, self._reports_kept = period, round(_WINDOW / period) + 1
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._history: dict[str, deque[float]] = {}
@@ -61,12 +62,12 @@ class Diagnostics:
 
     def _growth(self, name: str, total: float) -> float:
         """How much a running total has grown over the last few reports."""
-        history = self._history.setdefault(name, deque([0.0], _WINDOW + 1))
+        history = self._history.setdefault(name, deque([0.0], self._reports_kept))
         history.append(total)
         return total - history[0]
 
     def _statuses(self, worker: Worker) -> dict[str, Status]:
-        self._history.setdefault("time", deque([monotonic() - 1], _WINDOW + 1))
+        self._history.setdefault("time", deque([monotonic() - self._period], self._reports_kept))
         seconds = self._growth("time", monotonic())
         return {side.value: self._side(worker, side, seconds) for side in Side} | {
             "navigation": self._navigation(worker),

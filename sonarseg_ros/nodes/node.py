@@ -37,9 +37,11 @@ class SonarsegNode(LifecycleNode):
         self._worker: Worker | None = None
         declare(self, self.settings)
         self.add_on_set_parameters_callback(self._change_parameters)
-        self._diagnostics = Diagnostics(self)
+        self._diagnostics = Diagnostics(self, self.settings.diagnostics_period)
         # On the steady clock, so that a paused replay is still explained.
-        self.create_timer(1.0, self._report_health, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_timer(
+            self.settings.diagnostics_period, self._report_health, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
         self.create_service(Trigger, "~/reset", self._reset)
         for service in self.services:
             if service.srv_type is ChangeState:

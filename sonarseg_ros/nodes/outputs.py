@@ -34,7 +34,7 @@ TOPICS = {f"{side.value}/{name}": topic for side in Side for name, topic in _FOR
 class Outputs:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._publishers = {
+        self._publishers: dict[str, Any] = {
             name: node.create_publisher(
                 message_class(type_name),
                 f"~/{name}",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from time import monotonic, sleep
+from typing import Any
 
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -25,7 +26,7 @@ class Player(Node):
         self._settings = updated(PlayerParameters(), given_parameters(self))
         declare(self, self._settings)
         reliability = ReliabilityPolicy.RELIABLE if self._settings.reliable else ReliabilityPolicy.BEST_EFFORT
-        self._drivers = {
+        self._drivers: dict[str, Any] = {
             # TF's listeners ask for reliability.
             topic: self.create_publisher(
                 message_class(name), topic, 1000 if topic == "/tf" else QoSProfile(depth=1000, reliability=reliability)

@@ -34,10 +34,11 @@ class Reporter:
     def report_block(self, block: Block, header: Fields) -> None:
         sensor = self._sensor_frame or header["frame_id"] or "sonar"
         frames = self._frames[block.side] = results.Frames(self._feed.frame_id or "odom", self._feed.ned, sensor)
-        self._outputs.send(f"{block.side.value}/labels", results.image_fields(block.labels, header))
         # The log comes first, so that whatever has been published survives a crash.
         for contact in block.contacts:
             self._log.add_contact(contact, frames.odometry)
+        self.coverage[block.side].note_block(block)
+        self._outputs.send(f"{block.side.value}/labels", results.image_fields(block.labels, header))
         if block.contacts:
             detections = results.detections_fields(block.contacts, block.first_ping, header)
             self._outputs.send(f"{block.side.value}/detections", detections)
@@ -48,7 +49,6 @@ class Reporter:
                 self._outputs.send("contact_fix", results.fix_fields(contact))
             if self._class_names:
                 self._terrains[block.side].await_tag(contact)
-        self.coverage[block.side].note_block(block)
         self.displays.add_block(block, header, frames)
 
     def report_classes(self, side: Side, block: ClassBlock, rows_pushed: int) -> None:

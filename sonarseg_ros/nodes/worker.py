@@ -22,6 +22,7 @@ from sonarseg_ros.nodes.classifier import Classifier
 from sonarseg_ros.nodes.intake import Intake
 from sonarseg_ros.nodes.outputs import Outputs
 from sonarseg_ros.nodes.reporter import Reporter
+from sonarseg_ros.nodes.tie import TieKeeper
 from sonarseg_ros.parameters import Parameters
 
 _POLL_PERIOD = 0.02
@@ -37,6 +38,7 @@ class Worker:
         self._node = node
         self._outputs = Outputs(node)
         self.feed = NavigationFeed(parameters.navigation, parameters.datum, self._before_rewind)
+        self._ties = TieKeeper(self.feed, log)
         self.intake = Intake(node, parameters, self.feed)
         self.classifier = Classifier(model, self._outputs) if model else None
         class_names = tuple(model.class_names) if model else ()
@@ -128,6 +130,7 @@ class Worker:
     def _poll(self) -> float:
         now = self._node.get_clock().now().nanoseconds * 1e-9
         self.intake.poll(now)
+        self._ties.update()
         return now
 
     def _do_chores(self, now: float) -> None:

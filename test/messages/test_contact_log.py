@@ -1,0 +1,71 @@
+import json
+import resource
+from dataclasses import replace
+from math import isnan, nan
+
+import numpy as np
+import pytest
+
+from sonarseg_ros.core.types import Contact, Side
+from sonarseg_ros.files.contact_log import Gap, LogWriter, read_log
+
+PICTURE = np.tile(np.arange(200, dtype=np.uint8), (50, 1))
+WRECK = Contact(7, Side.PORT, 1, np.int64(9), 20, 40, 0.9, "object", 12.5, offset=(0.0, 5.0, -3.0), picture=PICTURE)
+
+
+def test_later_records_replace_earlier_ones(tmp_path):
+    log = LogWriter(tmp_path, "sonarseg", 1, {})
+    log.add_contact(WRECK, "odom")
+    log.add_contact(replace(WRECK, last_ping=30, resumed=True), "odom")
+    log.add_terrain(replace(WRECK, terrain="land"))
+    log.add_gap(Gap(Side.PORT, 0, 5, 1.0, 2.0, "lost bottom"))
+    log.add_gap(Gap(Side.PORT, 0, 9, 1.0, 3.0, "lost bottom"))
+    found = read_log(log.path)
+    [contact] = found.contacts
+    assert (contact.id, contact.side, contact.last_ping, contact.terrain) == (7, Side.PORT, 30, "land")
+    assert contact.offset == (0, 5, -3) and isnan(contact.lat) and isnan(contact.position[0])
+    assert contact.picture.shape == (32, 128) and abs(contact.picture.mean() - PICTURE.mean()) < 1
+    assert found.gaps == [Gap(Side.PORT, 0, 9, 1.0, 3.0, "lost bottom")]
+    for line in log.path.read_text().splitlines():
+        json.loads(line, parse_constant=lambda name: pytest.fail(f"{name} is not JSON"))
+
+
+def test_a_log_cut_anywhere_gives_its_whole_records(tmp_path):
+    log = LogWriter(tmp_path, "sonarseg", 1, {})
+    for number in range(3):
+        log.add_contact(replace(WRECK, id=number), "odom")
+    whole = log.path.read_bytes()
+    for end in range(whole.index(b"\n") + 1, len(whole), 97):
+        log.path.write_bytes(whole[:end] + bytes(20))
+        assert len(read_log(log.path).contacts) == whole[:end].count(b"\n") - 1
+
+
+def test_records_wait_out_a_full_disk(tmp_path):
+    log = LogWriter(tmp_path, "sonarseg", 1, {})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (log.path.stat().st_size + 100, limits[1]))
+    try:
+        log.add_contact(WRECK, "odom")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "cannot write" in log.error
+    log.add_contact(replace(WRECK, id=8), "odom")
+    found = read_log(log.path)
+    assert (log.error, [contact.id for contact in found.contacts], found.skipped_lines) == ("", [7, 8], 0)
+
+
+def test_a_run_learns_how_far_its_own_nodes_last_one_got(tmp_path):
+    LogWriter(tmp_path, "bow", 1, {}).add_progress(Side.PORT, 10, 55.5)
+    LogWriter(tmp_path, "stern", 2, {}).add_progress(Side.PORT, 10, nan)
+    assert LogWriter(tmp_path, "bow", 3, {}).previous_time == 55.5
+    assert isnan(LogWriter(tmp_path, "stern", 4, {}).previous_time)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("", "no contact log"), ("[1]", "no contact log"), ('{"record": "run", "version": 2}', "version 2")],
+)
+def test_other_files_are_refused(tmp_path, text, reason):
+    (tmp_path / "other.jsonl").write_text(text)
+    with pytest.raises(ValueError, match=reason):
+        read_log(tmp_path / "other.jsonl")

@@ -1,0 +1,148 @@
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from lifecycle_msgs.srv import ChangeState
+from nodes.rig import OFTEN, PATIENCE
+from nodes.survey import PINGS, expected, pings, survey
+from rclpy.parameter import Parameter
+
+from sonarseg_ros.core.types import Pose, Side
+from sonarseg_ros.files.contact_log import Tie
+from sonarseg_ros.messages.driver import driver_messages
+from sonarseg_ros.nodes.conversion import filled
+from sonarseg_ros.nodes.tie import carries_on
+
+
+def transition(rig, label):
+    request = filled(ChangeState.Request(), {"transition": {"label": label}})
+    return rig.call("change_state", transition=request.transition).success
+
+
+def change(rig, **values):
+    parameters = [Parameter(name.replace("__", "."), value=value).to_parameter_msg() for name, value in values.items()]
+    return rig.call("set_parameters", parameters=parameters).results
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_flushes_and_exits_cleanly(make_rig, number):
+    rig = make_rig().start({"use_sim_time": True})  # With no clock, no pause can do the flushing.
+    rig.play_pings(pings())
+    rig.until(lambda: rig.value("starboard", "pings") == str(PINGS))
+    assert rig.rows(Side.PORT) < PINGS
+    assert rig.stop(number) == 0
+    rig.await_rows(PINGS)
+    assert len(rig.log().contacts) == sum(len(expected(side)[1]) for side in Side)
+    assert "Traceback" not in rig.output
+
+
+def test_kill_loses_no_published_contact_and_the_next_run_logs_the_gap_and_keeps_the_tie(make_rig):
+    rig = make_rig().start({"use_sim_time": True})
+    rig.play_pings(pings(0, 160))
+    rig.until(lambda: rig.boxes(Side.PORT))
+    rig.stop(signal.SIGKILL)
+    before = {str(contact.id) for contact in rig.log().contacts}
+    assert set(rig.boxes(Side.PORT)) <= before
+    assert all(contact.picture.size for contact in rig.log().contacts)
+
+    rig.heard["label_info"].clear()
+    rig.start()
+    rig.await_reports(2)
+    rig.play(sent for sent in driver_messages(pings(160)) if sent.topic != "fix")
+    rig.until(lambda: rig.log().contacts and len(rig.log().gaps) >= 2)
+    contact = rig.log().contacts[0]
+    assert survey().datum.to_local(contact.lat, contact.lon) == pytest.approx(contact.position[:2], abs=0.01)
+    assert not before & {str(contact.id) for contact in rig.log().contacts}
+    assert {str(contact.id) for contact in rig.log(0).contacts} == before
+    assert {gap.end for gap in rig.log().gaps if gap.reason == "restart"} == {survey().times[160]}
+
+
+@pytest.mark.parametrize(
+    ("frame", "time", "x", "same"),
+    [
+        ("odom", 120, 70, True),
+        ("map", 120, 70, False),
+        ("odom", 120, 3, False),
+        ("odom", 90, 41, False),
+        ("odom", 900, 70, False),
+        ("odom", 101, 70, False),
+    ],
+)
+def test_a_tie_is_inherited_only_by_odometry_that_carries_on(frame, time, x, same):
+    assert carries_on(Tie(100, "odom", 40, 0, ()), frame, time, Pose(x, 0)) == same
+
+
+def test_deactivate_flushes_and_activate_carries_on(make_rig):
+    rig = make_rig().start({"use_sim_time": True})
+    rig.play_pings(pings(0, 150))
+    assert not transition(rig, "activate")
+    assert not rig.call("change_state").success  # Transition 0 is none that an active node has.
+    assert transition(rig, "deactivate")
+    rig.await_rows(150)
+    rig.until(lambda: rig.says("node", "not active") and not rig.drivers["port/ping"].get_subscription_count())
+    assert transition(rig, "activate")
+    rig.await_connection()
+    rig.play_pings(pings(170))
+    assert rig.call("reset").success
+    rig.await_rows(PINGS - 20)
+    [gap] = [gap for gap in rig.log().gaps if (gap.side, gap.reason) == (Side.PORT, "inactive")]
+    assert (gap.first_ping, gap.start, gap.end) == (150, survey().times[149], survey().times[170])
+
+
+def test_a_manager_can_drive_every_transition(make_rig):
+    rig = make_rig()
+    rig.process = rig.spawn("node", OFTEN | {"autostart": False, "cnn.model": "missing.onnx"})
+    assert not transition(rig, "configure") and "missing.onnx" in rig.output
+    assert change(rig, cnn__model="")[0].successful
+    assert all(transition(rig, label) for label in ("configure", "cleanup", "configure", "activate", "shutdown"))
+    assert rig.call("get_state").current_state.label == "finalized"
+    assert rig.stop(signal.SIGINT) == 0
+
+
+def pings_with_fading_patches():
+    samples = survey().samples[Side.PORT].astype(np.float32)
+    for n, gain in enumerate(np.linspace(0.3, 0.9, 13)):
+        samples[20 * n + 20 : 20 * n + 28, 300 + n % 3 * 60 :][:, :16] *= gain
+    return [(Side.PORT, replace(ping, samples=row)) for (_, ping), row in zip(pings()[::2], samples, strict=True)]
+
+
+def test_sensitivity_changes_live_and_bad_changes_are_refused(make_rig):
+    rig = make_rig().start()
+    [described] = rig.call("describe_parameters", names=["detection.sensitivity"]).descriptors
+    assert "fainter" in described.description and described.floating_point_range[0].to_value == 1
+    results = change(
+        rig, detection__sensitivity=1, output__waterfall_rate=99.0, input__range=30.0, output__cloud_points="many"
+    )
+    assert [result.successful for result in results] == [True, False, False, False]
+    assert "unconfigured" in results[2].reason and "whole number" in results[3].reason
+    played = pings_with_fading_patches()
+    rig.play_pings(played)
+    rig.await_rows(PINGS, [Side.PORT])
+    keen = expected(Side.PORT, played, {"detection.sensitivity": 1.0})[0]
+    assert np.array_equal(rig.labels(Side.PORT), keen) and not np.array_equal(keen, expected(Side.PORT, played)[0])
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("detection.sensitivty: 0.7", "did you mean detection.sensitivity"),
+        ("detection.sensitivity: 7.0", "from 0 to 1"),
+        ("cnn.model: missing.onnx", "missing.onnx"),
+    ],
+)
+def test_a_bad_parameter_file_stops_the_node_with_the_reason(make_rig, line, reason):
+    rig = make_rig()
+    (rig.folder / "bad.yaml").write_text(f"/**:\n  ros__parameters:\n    {line}\n")
+    assert rig.spawn("node", arguments=["--params-file", rig.folder / "bad.yaml"]).wait(PATIENCE) == 1
+    assert reason in rig.output and "Traceback" not in rig.output
+
+
+def test_two_sonars_run_under_two_namespaces(make_rig):
+    bow, stern = make_rig().start(), make_rig().start()
+    bow.play_pings(pings())
+    stern.play_pings(pings(0, 200))
+    bow.await_rows(PINGS)
+    stern.await_rows(200)
+    ids = bow.await_contacts(), stern.await_contacts()
+    assert all(ids) and not ids[0] & ids[1]

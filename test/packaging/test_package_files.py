@@ -1,0 +1,87 @@
+"""The launch files, configurations and docs, held against the code that they name."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from ruamel.yaml import YAML
+
+import sonarseg_ros
+from sonarseg_ros.messages.driver import DRIVER_TOPICS
+from sonarseg_ros.nodes.outputs import TOPICS
+from sonarseg_ros.nodes.player_parameters import PlayerParameters
+from sonarseg_ros.parameters import NODE_NAME, Parameters, read_parameter_file
+
+ROOT = Path(__file__).resolve().parents[2]
+LAUNCH_FILES = sorted(ROOT.glob("launch/*.xml"))
+SETTINGS = {"sonarseg_node": Parameters(), "sonarseg_player": PlayerParameters()}
+MANIFEST = ElementTree.parse(ROOT / "package.xml")
+
+
+def declared_arguments(path):
+    tree = ElementTree.parse(path)
+    included = [ROOT / include.get("file").partition(")/")[2] for include in tree.iter("include")]
+    return {arg.get("name") for arg in tree.iter("arg")}.union(*map(declared_arguments, included))
+
+
+@pytest.mark.parametrize("path", LAUNCH_FILES, ids=lambda path: path.name)
+def test_a_launch_file_names_only_what_exists(path):
+    text = path.read_text()
+    assert set(re.findall(r"\$\(var (\w+)\)", text)) <= declared_arguments(path)
+    assert all((ROOT / name).is_file() for name in re.findall(r'\$\(find-pkg-share sonarseg_ros\)/([^" ]+)', text))
+    assert all(f"`{name}`" in (ROOT / "docs/vehicle.md").read_text() for name in declared_arguments(path))
+    for node in ElementTree.parse(path).findall("node[@pkg='sonarseg_ros']"):
+        assert f'"{node.get("exec")} = ' in (ROOT / "setup.py").read_text()
+        known = {name for name, _, _ in SETTINGS[node.get("exec")].walk()} | {"use_sim_time", None}
+        assert {param.get("name") for param in node.iter("param")} <= known
+        assert {remap.get("from") for remap in node.iter("remap")} <= set(DRIVER_TOPICS)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("config/*.yaml")), ids=lambda path: path.name)
+def test_a_shipped_parameter_file_is_valid(path):
+    assert (read_parameter_file(path) == Parameters()) == (path.stem in ("sonarseg", "smarc"))
+
+
+def test_rviz_shows_the_nodes_topics_with_their_types_and_qos():
+    displays = YAML(typ="safe").load(ROOT / "config/sonarseg.rviz")["Visualization Manager"]["Displays"]
+    shown = {each["Topic"]["Value"].removeprefix(f"{NODE_NAME}/"): each for each in displays if "Topic" in each}
+    assert set(shown) == {"waterfall", "cloud", "markers"}
+    for name, display in shown.items():
+        type_name, depth, durability = TOPICS[name]
+        assert display["Class"].rpartition("/")[2] == type_name.rpartition("/")[2]
+        assert display["Topic"]["Durability Policy"].upper() == durability.name
+        assert (display["Topic"]["Reliability Policy"], display["Topic"]["Depth"]) == ("Reliable", depth)
+
+
+def test_the_parameter_table_is_current():
+    page = runpy.run_path(str(ROOT / "scripts/document-parameters"))["page"]()
+    assert page == (ROOT / "docs/parameters.md").read_text(), "run: scripts/run scripts/document-parameters"
+
+
+def test_every_topic_is_documented():
+    page = (ROOT / "docs/topics.md").read_text()
+    assert all(f"`~/{re.sub('^(port|starboard)/', '{side}/', name)}`" in page for name in TOPICS)
+
+
+def test_the_manifest_has_the_version_and_every_ros_package_that_is_imported():
+    assert MANIFEST.findtext("version") == sonarseg_ros.__version__
+    source = "".join(path.read_text() for path in ROOT.glob("sonarseg_ros/nodes/*.py"))
+    used = set(re.findall(r"\b(rclpy|\w+_msgs(?:_py)?|\w+_srvs|rcl_interfaces)[./]", source))
+    assert "vision_msgs" in used and used <= {item.text for item in MANIFEST.iter("exec_depend")}
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("sonarseg_ros.parameters, sonarseg_ros.messages.results, sonarseg_ros.messages.sonar", {"rclpy", "numba"}),
+        ("sonarseg_ros.nodes.node", {"torch", "onnxruntime", "rasterio", "pyproj", "rosbags", "jinja2"}),
+    ],
+)
+def test_imports_stay_light(modules, unwanted):
+    code = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert not unwanted & set(loaded.split())
