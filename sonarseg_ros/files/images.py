@@ -16,6 +16,7 @@ from sonarseg_ros.files.samples_only import SamplesOnly
 
 MAX_IMAGE_PIXELS = 500_000_000
 _DRIVERS = {b"\xff\xd8": "JPEG", b"II": "GTiff", b"MM": "GTiff"}
+_ERRORS = (RasterioError, OSError, UnicodeError)
 _GDAL = {
     "GDAL_CACHEMAX": 32 << 20,
     # Or else the missing part of a cut file comes back blank.
@@ -46,10 +47,10 @@ class ImageRecording(SamplesOnly):
         for top in range(0, image.height, step):
             try:
                 yield _read(image, top, step)
-            except RasterioError:
+            except _ERRORS:
                 # Row by row up to the damage, with a decoder that has not yet met it.
                 intact = []
-                with self._open() as again, suppress(RasterioError):
+                with self._open() as again, suppress(*_ERRORS):
                     for row in range(top, min(top + step, image.height)):
                         intact.append(_read(again, row, 1))
                 if intact:
@@ -63,7 +64,7 @@ class ImageRecording(SamplesOnly):
             with rasterio.Env(**_GDAL), warnings.catch_warnings():
                 warnings.simplefilter("ignore", NotGeoreferencedWarning)
                 return rasterio.open(self.path.resolve(), driver=driver)
-        except (RasterioError, UnicodeError):
+        except _ERRORS:
             raise RecordingError("it is no readable PNG, JPEG or TIFF picture") from None
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
 
 from sonarseg_ros.files.bags.records import Channel
 from sonarseg_ros.files.bags.storage import Topic
@@ -24,11 +25,17 @@ def find_decoder(topic: Topic, our_type: str) -> tuple[Decode, Any] | None:
     return None
 
 
+@lru_cache(maxsize=32)
+def _store_of(definition: str, type_name: str) -> Typestore:
+    store = get_typestore(Stores.EMPTY)
+    store.register(get_types_from_msg(definition, type_name))
+    return store
+
+
 def _decoders(channel: Channel, our_type: str) -> Iterator[Decode]:
     if channel.definition:
         with suppress(Exception):
-            store = get_typestore(Stores.EMPTY)
-            store.register(get_types_from_msg(channel.definition, channel.type_name))
+            store = _store_of(channel.definition, channel.type_name)
             yield partial(
                 store.deserialize_ros1 if channel.is_ros1 else store.deserialize_cdr, typename=channel.type_name
             )
