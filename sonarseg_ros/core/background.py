@@ -4,14 +4,13 @@ import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import RECENT_STRIPS, STRIP_LAG, STRIPS, TILE
-from sonarseg_ros.core.medians import fill_gaps, running_rank, sort_columns, stretch_tiles
+from sonarseg_ros.core.medians import REACH, fill_gaps, running_rank, sort_columns, stretch_tiles
 from sonarseg_ros.core.strips import Strips
 
-_TILE_REACH = 7
 # Differences of natural log level. Sediments seldom differ by more; shadows and wrecks do.
 _SHADOW_DROP, _HIGHLIGHT_RISE = 1.0, 1.1
 # For each strip, how much of such a difference is accepted as seabed, so that a new sediment is learnt in the end.
-_SHADOW_CREEP, _HIGHLIGHT_CREEP = 0.005, 0.02
+_CREEP = 0.005
 _END_RATE = 0.06
 
 
@@ -50,8 +49,8 @@ def _along_range(residual: np.ndarray, from_nadir: bool, rate: float, ends: np.n
     A window that narrows toward the end follows slopes, but objects too. So `ends` learns slowly how the two differ.
     Just beyond the first return the beam pattern changes too fast for that, and the narrow window serves alone.
     """
-    running_rank(residual, _TILE_REACH, 0.5, out)
-    for inward in range(min(_TILE_REACH, len(residual) // 2)):
+    running_rank(residual, 0.5, out)
+    for inward in range(min(REACH, len(residual) // 2)):
         for end, tile in enumerate((inward, len(residual) - 1 - inward)):
             excess = _middle(residual[tile - inward : tile + inward + 1]) - out[tile]
             ends[end, inward] += (1.0 if from_nadir and end == 0 else rate) * (excess - ends[end, inward])
@@ -64,10 +63,9 @@ def _hold_objects(levels: np.ndarray, last: np.ndarray, curve: np.ndarray, respo
     drop, rise = _SHADOW_DROP * response, _HIGHLIGHT_RISE * response
     for tile in range(2, len(levels)):
         change, offset = levels[tile] - last[tile], levels[tile] - curve[tile]
-        if change < -drop and offset < -drop / 2:
-            levels[tile] = last[tile] + _SHADOW_CREEP * change
-        elif change > rise and offset > 0.7 * rise and tile > _TILE_REACH:
-            levels[tile] = last[tile] + _HIGHLIGHT_CREEP * change
+        shadow = change < -drop and offset < -drop / 2
+        if shadow or (change > rise and offset > 0.7 * rise and tile > REACH):
+            levels[tile] = last[tile] + _CREEP * change
 
 
 @kernel
@@ -127,14 +125,15 @@ def _update(
 class Background:
     def __init__(self, width: int) -> None:
         self._surface = np.ones((RECENT_STRIPS, width), np.float32)
-        self._ends = np.zeros((2, _TILE_REACH))
-        self._last = np.full(width // TILE, np.nan, np.float32)
+        self._ends = np.zeros((2, REACH))
+        self.latest = np.full(width // TILE, np.nan, np.float32)
+        """For each tile along range, the log level of the latest strip's background."""
 
     def update(
         self, strips: Strips, bottom: np.ndarray, curve: np.ndarray, unlit: np.ndarray, local: bool, response: float
     ) -> np.ndarray:
         """For each cell, the seabed's level midway through each strip but the last STRIP_LAG."""
         _update(
-            strips.levels, strips.count, bottom, curve, unlit, local, response, self._ends, self._last, self._surface
+            strips.levels, strips.count, bottom, curve, unlit, local, response, self._ends, self.latest, self._surface
         )
         return self._surface

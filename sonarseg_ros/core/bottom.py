@@ -5,7 +5,7 @@ import numpy as np
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.first_return import (
     BIN,
-    has_pulse,
+    first_cell_without_edge,
     log_profile,
     new_profile,
     rise_across,
@@ -46,8 +46,12 @@ def _track(
     clear: np.ndarray,
     present: np.ndarray,
     cells: np.ndarray,
-) -> tuple[float, float, bool]:
-    """Returns the share of recent strips with a clear edge on the path, the rise across it, and if a pulse shows."""
+) -> tuple[float, float, int, int]:
+    """Move the path on and revise it.
+
+    Returns the share of revised strips with a clear edge, the rise across the newest, where its seabed would
+    begin if it had no edge, and how many of the oldest lack a clear edge.
+    """
     bins = len(total)
     profiles, score, bonus = new_profile(bins), np.empty(bins, np.float32), np.zeros(bins, np.float32)
     if 0 < altimeter < BIN * bins:
@@ -64,16 +68,17 @@ def _track(
             score += bonus
             profiles, latest = latest, profiles
         _advance(total, score, came_from[slot])
-    index = np.argmax(total)
-    rise, seen, confirmed = rise_across(latest, index), 0, 0
+    index = int(np.argmax(total))
+    rise, seen, confirmed, unconfirmed = rise_across(latest, index), 0, 0, 0
     for strip in range(count - 1, max(count - 1 - _REVISED_STRIPS, -1), -1):
         slot = strip % RECENT_STRIPS
         cells[slot] = sharpest_cell(roots[slot], index)
         seen, confirmed = seen + present[slot], confirmed + (present[slot] and clear[slot, index])
+        unconfirmed = 0 if clear[slot, index] else unconfirmed + 1
         index = came_from[slot, index]
     if count == STRIPS:
         cells[STRIPS:] = cells[0]
-    return confirmed / seen if seen else np.nan, rise, has_pulse(latest)
+    return confirmed / seen if seen else np.nan, rise, first_cell_without_edge(latest), unconfirmed
 
 
 class BottomTracker:
@@ -89,26 +94,36 @@ class BottomTracker:
         self._present = np.zeros(RECENT_STRIPS, np.bool_)
         self.usual_rise: float | None = None
         """Of the log level from water to seabed, once there has been a lock."""
+        self._doubted = False
         self._without_lock: int | None = None
 
     def update(self, roots: np.ndarray, count: int, altimeter: float) -> None:
         """Take in the newest strips and revise those of the last block. `altimeter` is in cells, or NaN."""
-        confirmed, rise, pulse = _track(
+        confirmed, rise, edgeless, unconfirmed = _track(
             roots, count, altimeter, self._total, self._came_from, self._clear, self._present, self.cells
         )
+        before = self._without_lock
         if not np.isnan(rise):
-            self.locked = confirmed > (0.3 if self.locked else 0.6)
-            if self.locked:
-                self.usual_rise = rise if self.usual_rise is None else 0.8 * self.usual_rise + 0.2 * rise
-            self._without_lock = None if self.locked else self._guess(rise, pulse, altimeter)
+            self._judge(confirmed, rise, edgeless, altimeter)
+        oldest = count - min(_REVISED_STRIPS, count)
         if self._without_lock is not None:
-            revised = np.arange(count - _REVISED_STRIPS, count) % RECENT_STRIPS
-            self.cells[revised] = self._without_lock
+            self.cells[np.arange(count - _REVISED_STRIPS, count) % RECENT_STRIPS] = self._without_lock
+        elif before is not None:  # The seabed is back, but not from the first of these strips.
+            self.cells[np.arange(oldest, oldest + unconfirmed) % RECENT_STRIPS] = before
 
-    def _guess(self, rise: float, pulse: bool, altimeter: float) -> int | None:
+    def _judge(self, confirmed: float, rise: float, edgeless: int, altimeter: float) -> None:
+        self.locked = confirmed > (0.3 if self.locked else 0.6)
+        if self.locked:
+            self.usual_rise = rise if self.usual_rise is None else 0.8 * self.usual_rise + 0.2 * rise
+        guess = None if self.locked else self._guess(rise, edgeless, altimeter)
+        # One poor block on a seabed that was there is not yet its loss.
+        self._without_lock = guess if self._doubted or self.usual_rise is None else None
+        self._doubted = guess is not None
+
+    def _guess(self, rise: float, edgeless: int, altimeter: float) -> int | None:
         """Where the seabed begins when no edge shows; None to stay on the path. In doubt, keep searching."""
         if self.usual_rise is not None and rise > self.usual_rise / 4:
             return None  # A cloud hides the edge, but the seabed still echoes.
         if altimeter < self._width:
             return int(max(altimeter, 0))
-        return self._width if pulse or self.usual_rise is not None else 0
+        return edgeless if self.usual_rise is None else self._width

@@ -1,16 +1,21 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numba
 
 # Sums may be reordered so that they vectorise, but NaN stays meaningful: it marks missing samples.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_SOURCES = crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile on first use. The cache follows the kernel's own file only, so constants belong in that file."""
+    """Compile on first use, and cache the result."""
+    # Numba watches only a kernel's own file, but compiles in what it uses from others. The name keys the cache.
+    function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Nowhere to write a cache: start slowly rather than not at all.

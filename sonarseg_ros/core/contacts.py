@@ -9,7 +9,7 @@ import numpy as np
 from sonarseg_ros.core.grid import CONTRAST_LAG, HISTORY_ROWS
 from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE
 from sonarseg_ros.core.measurement import measure_position, measure_size
-from sonarseg_ros.core.outline import outline
+from sonarseg_ros.core.outline import last_solid_cell, outline
 from sonarseg_ros.core.scale import Scale
 from sonarseg_ros.core.segmenter import Finding, Segmenter
 from sonarseg_ros.core.track import Track
@@ -20,6 +20,11 @@ _PICTURE_MARGIN = 24
 _PICTURE_SIZE = 256
 _SURFACE_TOLERANCE = 1.0
 _SURFACE_ECHO_THICKNESS = 0.6
+
+
+def _kind(lit: int, unlit: int) -> str:
+    """A few dark cells beside a highlight are speckle, not its shadow."""
+    return "shadow" if not lit else "object" if unlit > lit / 20 else "highlight"
 
 
 @dataclass
@@ -36,8 +41,10 @@ class ContactMaker:
         box, areas = finding.candidate[WHOLE], finding.candidate["area"]
         first_row, grown_to, first_cell, last_cell = box.item()[2:6]
         last_row = min(grown_to, end - 1)
+        marks = self.segmenter.contrast.marks
+        solid = last_solid_cell(marks, first_row, last_row, first_cell, last_cell)
         scale = track.scales[last_row % HISTORY_ROWS]
-        first_sample, stop = (grid.position_in(scale, cell * size) for cell in (first_cell, last_cell + 1))
+        first_sample, stop = (grid.position_in(scale, cell * size) for cell in (first_cell, solid + 1))
         motion = track.motion(first_row, last_row)
         contact = Contact(
             id=0,
@@ -47,16 +54,15 @@ class ContactMaker:
             first_sample=min(max(round(first_sample), 0), scale.samples - 1),
             last_sample=min(max(round(stop), 1), scale.samples) - 1,
             score=(1 - 1 / (1 + sqrt(finding.evidence))) * (_TURN_PENALTY if motion.turning else 1),
-            kind="object" if areas[LIT] and areas[UNLIT] else "highlight" if areas[LIT] else "shadow",
+            kind=_kind(int(areas[LIT]), int(areas[UNLIT])),
             length=motion.advance * (last_row - first_row + 1),
             in_turn=motion.turning,
             continues=grown_to >= end,
-            picture=self._picture(first_row, last_row, first_cell, last_cell),
+            picture=self._picture(first_row, last_row, first_cell, solid),
         )
 
         cell = grid.resolution * size
         origin, cells = grid.first_range / cell if grid.metric else 0.0, scale.position_in(grid, scale.samples) / size
-        marks = self.segmenter.contrast.marks
         row, near, far, shadow_share = outline(marks, first_row, last_row, first_cell, last_cell, origin, float(cells))
         near, far, slot = (origin + near) * cell, (origin + far) * cell, round(row) % HISTORY_ROWS
         contact.time, altitude = float(track.times[slot]), float(track.altitudes[slot])

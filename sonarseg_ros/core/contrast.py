@@ -9,7 +9,6 @@ import numpy as np
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BLOCK, HISTORY_ROWS, MISSING, RECENT_ROWS, RECENT_STRIPS, TILE, WATER
 
-
 _TAPER = 2
 
 
@@ -30,6 +29,8 @@ def _compare(
         strip, offset = divmod(row - TILE // 2, TILE)
         before, after, share = strip % RECENT_STRIPS, (strip + 1) % RECENT_STRIPS, np.float32((offset + 0.5) / TILE)
         first_cells[row % HISTORY_ROWS] = bottom[before] + share * (bottom[after] - bottom[before])
+        if max(bottom[before], bottom[after]) >= cells.shape[1]:  # No slope leads out of open water.
+            first_cells[row % HISTORY_ROWS] = cells.shape[1]
         first = int(first_cells[row % HISTORY_ROWS] + 0.5)
         values, earlier, later = cells[row % RECENT_ROWS], surface[before], surface[after]
         out, grey, mark = recent[row % len(recent)], level[row % HISTORY_ROWS], marks[row % HISTORY_ROWS]

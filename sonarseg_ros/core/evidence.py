@@ -23,14 +23,20 @@ _NEGLIGIBLE_MASS = 0.5
 
 
 @kernel
+def _excess(area: int, grey: int, sediment: float) -> float:
+    return area * (max(abs(grey / area - 128) / 127 - sediment, 0) / 0.3) ** 1.2 if area else 0.0
+
+
+@kernel
 def _mass(region: np.void) -> float:
     """Area times excess contrast. It adds up over regions, so block edges do not change it."""
-    area = region["area"]
-    excess = abs(region["grey"] / area - 128) / 127 - (_BRIGHT_SEDIMENT if region["kind"] == BRIGHT else _DARK_SEDIMENT)
-    if excess <= 0:
-        return 0.0
+    area, sediment = region["area"], _BRIGHT_SEDIMENT if region["kind"] == BRIGHT else _DARK_SEDIMENT
+    # A region that has leaked into the sediment beside it is still worth its seeds.
+    excess = max(
+        _excess(area, region["grey"], sediment), 0.55 * _excess(region["seeds"], region["seed_grey"], sediment)
+    )
     raggedness = (1 + (_SHORT_RUN * region["runs"] / area) ** 2) * (1 + (_FEW_ROWS * region["tops"] / area) ** 2)
-    return area * (excess / 0.3) ** 1.2 / raggedness
+    return excess / raggedness
 
 
 @kernel
@@ -63,10 +69,12 @@ def weigh(candidates: np.ndarray, regions: np.ndarray, energy: np.ndarray, end: 
         highlight, shadow = masses[index, LIT] ** 0.75, masses[index, UNLIT] ** 0.75
         thinness = _THIN * max(lit["tops"], 1.15 * lit["runs"]) / max(lit["area"], 1)
         in_order = lit["first_cell"] + lit["last_cell"] < unlit["first_cell"] + unlit["last_cell"]
+        # A shadow vouches only for as many pings of highlight as it spans.
+        vouched = min(2.5 * (unlit["last_row"] - unlit["first_row"] + 1) / (lit["last_row"] - lit["first_row"] + 1), 1)
         strength = np.sqrt(
             (_HIGHLIGHT_WEIGHT * highlight / (1 + thinness**4)) ** 2
             + (_SHADOW_WEIGHT * shadow) ** 2
-            + (_PAIR_WEIGHT if in_order else _REVERSED_PAIR_WEIGHT) ** 2 * highlight * shadow
+            + (_PAIR_WEIGHT if in_order else _REVERSED_PAIR_WEIGHT) ** 2 * vouched**2 * highlight * shadow
         )
         box = (whole["last_row"] - whole["first_row"] + 1) * (whole["last_cell"] - whole["first_cell"] + 1)
         compactness = (0.1 + whole["area"] / box) ** 0.8

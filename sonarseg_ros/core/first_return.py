@@ -12,7 +12,7 @@ _FLOOR = np.float32(4e-3)
 
 
 @kernel
-def _soften(value: float, scale: float) -> float:
+def _soften(value: np.float32, scale: float) -> np.float32:
     """Level off at 1, so that a wreck's fierce edge counts for little more than the seabed's plain one."""
     return value / (abs(value) + np.float32(scale))
 
@@ -47,7 +47,7 @@ def score_bins(padded: np.ndarray, score: np.ndarray, clear: np.ndarray) -> None
     for index in range(bins):
         spread += abs(padded[index + _PAD] - mean) / np.float32(bins)
     spread += np.float32(0.02)
-    least_rise = np.float32(min(max(2 * roughness, 0.1), 0.35))
+    least_rise = np.float32(min(max(2 * float(roughness), 0.1), 0.35))
 
     lit, steps = np.empty(bins, np.bool_), np.empty(bins, np.float32)
     for index in range(bins):
@@ -106,11 +106,20 @@ def rise_across(padded: np.ndarray, index: int) -> float:
 
 
 @kernel
-def has_pulse(padded: np.ndarray) -> bool:
-    return (
-        padded[_PAD : _PAD + 4].max() > padded[_PAD:].min() + 0.7
-        and padded[_PAD : _PAD + 4].max() > padded.mean() + 0.4
-    )
+def first_cell_without_edge(padded: np.ndarray) -> int:
+    """Where seabed may begin in a profile that shows no first return: after the transmit pulse, if there is one.
+
+    A pulse and then a level that does not fade with range is noise, and the result is the width.
+    """
+    profile = padded[_PAD:-_PAD]
+    quarter = (len(profile) + 3) // 4
+    near, far = profile[quarter : 2 * quarter].mean(), profile[-quarter:].mean()
+    if near < far + 0.2 and profile[:4].max() > near + 0.5:
+        return BIN * len(profile)
+    end = 0
+    for index in range(min(quarter, len(profile) - 2)):
+        end = index + 3 if profile[index] > profile[index + 2] + 0.7 else end
+    return BIN * end
 
 
 @kernel

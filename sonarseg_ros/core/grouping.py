@@ -10,7 +10,7 @@ _CAPACITY = 8192
 _WIDEST_ROW_GAP = LABEL_LAG - MARK_LAG
 _SHORTEST_THREAD = 20
 _WIDEST_THREAD = 16
-_LEAST_SHADOW = 20
+_LEAST_COMPANY = 20
 WHOLE, LIT, UNLIT = 0, BRIGHT, DARK
 """A candidate is three regions: all of it, its highlights, and its shadows."""
 
@@ -66,17 +66,21 @@ def _is_thread(region: np.void) -> bool:
 
 
 @kernel
-def _is_bare_line(region: np.void, earlier: np.ndarray, fellows: np.ndarray) -> bool:
-    """Whether a thin highlight carries on along track with no shadow, as the echo of the sea surface does."""
-    if not _is_thread(region):
-        return False
-    for other in fellows:
-        if other["kind"] == DARK and other["area"] >= _LEAST_SHADOW and _belong_together(region, other):
-            return False
-    for other in earlier:
-        if _is_thread(other) and _belong_together(region, other):
-            return True
-    return False
+def _mark_bare_line(regions: np.ndarray, new: int, first_near: int, first_new: int) -> None:
+    """A thin highlight that carries on along track with no shadow is a bare line: a cable, or the sea surface."""
+    region = regions[new]
+    for other in regions[first_new:]:
+        if other["kind"] == DARK and other["area"] >= _LEAST_COMPANY and _belong_together(region, other):
+            return
+    for old in range(first_near, first_new):
+        if _is_thread(regions[old]) and _belong_together(region, regions[old]):
+            region["bare_line"] = True
+            # Its start could not be known for a line then. It joins now, unless it has become part of an object.
+            company = 0
+            for other in range(first_new):
+                if not _is_thread(regions[other]) and _root(regions, other) == _root(regions, old):
+                    company += regions[other]["area"]
+            regions[old]["bare_line"] |= company < _LEAST_COMPANY
 
 
 @kernel
@@ -90,7 +94,9 @@ def _link(regions: np.ndarray, first_new: int) -> None:
     while first_near < first_new and regions[first_near]["last_row"] < top - _WIDEST_ROW_GAP:
         first_near += 1
     for new in range(first_new, len(regions)):
-        regions[new]["bare_line"] = _is_bare_line(regions[new], regions[first_near:first_new], regions[first_new:])
+        regions[new]["bare_line"] = False
+        if _is_thread(regions[new]):
+            _mark_bare_line(regions, new, first_near, first_new)
         for old in range(first_near, new):
             # Bare lines keep to themselves, or they would string together every object that they pass.
             if regions[old]["bare_line"] == regions[new]["bare_line"] and _belong_together(regions[old], regions[new]):

@@ -5,10 +5,11 @@ import numpy as np
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, GROWN, HISTORY_ROWS, SEED
 
-_FIELDS = "group kind first_row last_row first_cell last_cell area grey runs tops bare_line"
+_FIELDS = "group kind first_row last_row first_cell last_cell area grey seeds seed_grey runs tops bare_line"
 REGION = np.dtype([(name, np.int64) for name in _FIELDS.split()])
 """What grew from one seed in one step. `kind` is BRIGHT or DARK, and `grey` sums the level picture over it.
 
+`seeds` and `seed_grey` are the same for its seeds alone.
 `runs` counts its runs along range and `tops` those along track. `group` and `bare_line` are for grouping.
 """
 
@@ -22,7 +23,7 @@ def _fill(
     kind = marks[row % HISTORY_ROWS, cell] & (BRIGHT | DARK)
     tested = kind | GROWN
     first_row, last_row, first_cell, last_cell, area, grey = row, row, cell, cell, 0, 0
-    runs = tops = 0
+    runs = tops = seeds = seed_grey = 0
     stack[0, 0], stack[0, 1], depth = row, cell, 1
     marks[row % HISTORY_ROWS, cell] |= GROWN
     while depth:
@@ -36,6 +37,8 @@ def _fill(
         for cell in range(left, right + 1):
             marks[slot, np.uint64(cell)] |= GROWN
             grey += level[slot, np.uint64(cell)]
+            is_seed = marks[slot, np.uint64(cell)] & SEED > 0
+            seeds, seed_grey = seeds + is_seed, seed_grey + is_seed * level[slot, np.uint64(cell)]
             tops += not marks[(row - 1) % HISTORY_ROWS, np.uint64(cell)] & kind
         runs += 1
         area += right - left + 1
@@ -52,6 +55,7 @@ def _fill(
                         stack[depth, 0], stack[depth, 1] = other, cell
                         depth += 1
                     in_run = free
+    region["seeds"], region["seed_grey"] = seeds, seed_grey
     region["runs"], region["tops"] = runs, tops
     region["kind"], region["area"], region["grey"] = kind, area, grey
     region["first_row"], region["last_row"] = first_row, last_row

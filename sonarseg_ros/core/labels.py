@@ -6,21 +6,33 @@ from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BRIGHT, DARK, GROWN, MISSING, WATER
 from sonarseg_ros.core.types import Label
 
-_WATER_LABEL, _NO_DATA_LABEL = int(Label.WATER), int(Label.NO_DATA)
+_WATER_LABEL, _NO_DATA_LABEL = np.uint64(Label.WATER), np.uint64(Label.NO_DATA)
+_EACH_BYTE = np.uint64(0x0101010101010101)
+
+
+@kernel
+def _flags(word: np.uint64, bit: int) -> np.uint64:
+    """1 in each byte that has this bit."""
+    return (word // np.uint64(bit)) & _EACH_BYTE
 
 
 @kernel
 def label_cells(marks: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
     """The labels, and for each row whether it has any seabed. BRIGHT and DARK have their labels' values."""
     labels, has_seabed = np.empty((len(marks), cells), np.uint8), np.empty(len(marks), np.bool_)
+    words, packed = marks.view(np.uint64), np.empty(marks.shape[1] // 8, np.uint64)
+    octets = packed.view(np.uint8)
     for row in range(len(marks)):
-        mark, out, seabed = marks[row], labels[row], np.uint8(0)
+        unsearched = _EACH_BYTE
+        for index in range(len(packed)):  # Eight cells at once.
+            word = words[row, index]
+            water, missing = _flags(word, WATER), _flags(word, MISSING)
+            grown = word & (_flags(word, GROWN) * np.uint64(BRIGHT | DARK))
+            packed[index] = grown | water * _WATER_LABEL | missing * _NO_DATA_LABEL
+            unsearched &= water | missing
+        has_seabed[row], out = unsearched != _EACH_BYTE, labels[row]
         for cell in range(cells):
-            label = mark[cell] & (BRIGHT | DARK) if mark[cell] & GROWN else 0
-            label = _WATER_LABEL if mark[cell] & WATER else label
-            out[cell] = _NO_DATA_LABEL if mark[cell] & MISSING else label
-            seabed = np.uint8(seabed | np.uint8(mark[cell] < WATER))
-        has_seabed[row] = seabed
+            out[cell] = octets[cell]
     return labels, has_seabed
 
 

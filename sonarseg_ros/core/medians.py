@@ -1,8 +1,11 @@
-"""Medians by sorting networks, which vectorise where a selection algorithm would branch."""
+"""Medians by sorting networks and by counting, which vectorise where a selection algorithm would branch."""
 
 import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
+
+REACH = 7
+_WINDOW = 2 * REACH + 1
 
 
 @kernel
@@ -16,18 +19,23 @@ def sort_columns(stack: np.ndarray) -> None:
 
 
 @kernel
-def running_rank(values: np.ndarray, reach: int, share: float, out: np.ndarray) -> None:
-    """The quantile `share` of each value's neighbours within `reach`. At the ends the window stops sliding."""
-    size = min(2 * reach + 1, len(values))
-    count = len(values) - size + 1
-    stack = np.empty((size, count), np.float32)
-    for row in range(size):
-        for column in range(count):
-            stack[row, column] = values[row + column]
-    sort_columns(stack)
-    rank = int(share * (size - 1) + 0.5)
+def running_rank(values: np.ndarray, share: float, out: np.ndarray) -> None:
+    """The quantile `share` of each value's neighbours within REACH. At the ends the window stops sliding."""
+    size = min(_WINDOW, len(values))
+    count, rank = len(values) - size + 1, np.int32(share * (size - 1) + 0.5)
+    lanes = -(-count // 32) * 32  # Whole vectors only: a scalar remainder would take most of the time.
+    padded, best = np.full(lanes + _WINDOW, np.inf, np.float32), np.full(lanes, np.inf, np.float32)
     for index in range(len(values)):
-        out[index] = stack[rank, min(max(index - size // 2, 0), count - 1)]
+        padded[index] = values[index]
+    for place in range(size):
+        candidates = padded[place:]
+        for lane in range(lanes):
+            value, below = candidates[lane], np.int32(0)
+            for other in range(_WINDOW):
+                below = np.int32(below + np.int32(padded[lane + other] <= value))
+            best[lane] = value if (below > rank) & (value < best[lane]) else best[lane]
+    for index in range(len(values)):
+        out[index] = best[min(max(index - size // 2, 0), count - 1)]
 
 
 @kernel

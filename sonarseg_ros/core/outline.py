@@ -6,6 +6,7 @@ from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BRIGHT, DARK, GROWN, HISTORY_ROWS
 
 _WIDEST_HOLE = 3
+_SPUR_RATIO, _SHORTEST_SPUR = 12, 64
 
 
 @kernel
@@ -20,6 +21,20 @@ def _quantile(values: np.ndarray, share: float) -> float:
         if rank > share * (len(values) - 1) + 0.5:
             best = min(best, value)
     return best if len(values) else np.nan
+
+
+@kernel
+def last_solid_cell(marks: np.ndarray, first_row: int, last_row: int, first_cell: int, last_cell: int) -> int:
+    """The far end of a box, less any spur: the shadow of a mast can run on for several times the wreck's width."""
+    counts = np.zeros(last_cell - first_cell + 1, np.int32)
+    for row in range(first_row, last_row + 1):
+        mark = marks[row % HISTORY_ROWS, first_cell : last_cell + 1]
+        for cell in range(len(counts)):
+            counts[cell] += mark[cell] & GROWN > 0
+    spur, cell = counts.max() // _SPUR_RATIO, len(counts) - 1
+    while counts[cell] < spur:
+        cell -= 1
+    return first_cell + cell if len(counts) - cell > _SHORTEST_SPUR else last_cell
 
 
 @kernel
@@ -57,5 +72,5 @@ def outline(
     share = _quantile(shares[:measured_rows], 0.7) if 2 * measured_rows > shaded_rows else np.nan
     if lit_rows:
         return lit_sum / lit_rows, _quantile(fronts[:lit_rows], 0.1), _quantile(backs[:lit_rows], 0.9), share
-    start = _quantile(starts[:shaded_rows], 0.3) if shaded_rows else float(first_cell)
-    return (first_row + last_row) / 2, start, start, share
+    edge = _quantile(starts[:shaded_rows], 0.3) if shaded_rows else float(first_cell)
+    return (first_row + last_row) / 2, edge, edge, share

@@ -8,9 +8,12 @@ from sonarseg_ros.core.grid import RECENT_STRIPS, STRIP_LAG, STRIPS, TILE
 # Differences of natural log level.
 _BELOW_RIDGE_TO_START = 1.6
 _BELOW_RIDGE_TO_GO_ON = 1.2
-_ABOVE_WATER = 1.0
+_ABOVE_WATER = 1.3
+_BELOW_SEABED = 0.15
 _FALL = 1.0
 _FALL_TILES = 5
+# What stays dark for longer is taken for a dark sediment.
+_LONGEST_STRIPS = 128
 _KEEP = 0.97
 
 
@@ -28,7 +31,15 @@ def _water_level(levels: np.ndarray, count: int, bottom: np.ndarray, sums: np.nd
 
 
 @kernel
-def _find_unlit(levels: np.ndarray, count: int, bottom: np.ndarray, sums: np.ndarray, unlit: np.ndarray) -> None:
+def _find_unlit(
+    levels: np.ndarray,
+    count: int,
+    bottom: np.ndarray,
+    seabed: np.ndarray,
+    sums: np.ndarray,
+    ages: np.ndarray,
+    unlit: np.ndarray,
+) -> None:
     silence = _water_level(levels, count, bottom, sums) + _ABOVE_WATER
     level = np.empty(levels.shape[1], np.float32)
     for strip in range(count - STRIPS - STRIP_LAG, count - STRIP_LAG):
@@ -44,17 +55,27 @@ def _find_unlit(levels: np.ndarray, count: int, bottom: np.ndarray, sums: np.nda
             if not level[tile] < min(ridge - _BELOW_RIDGE_TO_GO_ON, silence):
                 hidden = False
             elif not hidden and level[tile] < ridge - _BELOW_RIDGE_TO_START:
+                # Behind a bright patch, seabed that was this dark before is no shadow.
+                ahead = min(tile + 2, len(level) - 1)
+                if level[ahead] > seabed[ahead] - _BELOW_SEABED and not unlit[before, ahead]:
+                    continue
                 # Range loss is gradual. Only a sudden fall from well-lit ground starts a shadow.
                 for other in range(max(tile - _FALL_TILES, first), tile):
-                    hidden |= level[other] > max(level[tile] + _FALL, ridge - _BELOW_RIDGE_TO_GO_ON)
-            unlit[slot, tile] = hidden
+                    hidden |= level[other] > max(level[tile] + _FALL, ridge - _BELOW_RIDGE_TO_START)
+            ages[tile] = min(ages[tile] + 1, _LONGEST_STRIPS + 64) if hidden else max(ages[tile] - 2, 0)
+            unlit[slot, tile] = hidden and ages[tile] < _LONGEST_STRIPS
 
 
 class Relief:
     def __init__(self, tiles: int) -> None:
         self.unlit = np.zeros((RECENT_STRIPS, tiles), np.bool_)
         """For each tile, whether it is hidden. Like the background, it trails the strips by two."""
+        self._ages = np.zeros(tiles, np.int32)
         self._water_sums = np.zeros(2)
 
-    def update(self, levels: np.ndarray, count: int, bottom: np.ndarray) -> None:
-        _find_unlit(levels, count, bottom, self._water_sums, self.unlit)
+    def update(self, levels: np.ndarray, count: int, bottom: np.ndarray, seabed: np.ndarray, locked: bool) -> None:
+        """`seabed` is the last known log level of lit ground, or NaN."""
+        if locked:
+            _find_unlit(levels, count, bottom, seabed, self._water_sums, self._ages, self.unlit)
+        else:  # In open water everything is as dark as water, and any fish would be a ridge.
+            self.unlit[:] = False

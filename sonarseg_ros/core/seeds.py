@@ -13,8 +13,12 @@ from sonarseg_ros.core.texture import Texture
 # a wreck, which roughens its own surroundings, from hiding itself.
 _BRIGHT_GROWTH, _DARK_GROWTH = (0.14, 0.2), (0.24, 0.4)
 _FINE_SEED, _COARSE_BRIGHT_SEED, _COARSE_DARK_SEED = (0.3, 1.0), (0.37, 0.5), (0.24, 0.7)
-# Pooling smears an edge. Cells below this share of the peak beside them lie outside the object.
-_SHARE_OF_PEAK = np.float32(0.4)
+# Where there is less speckle than this, a brighter sediment is solid enough to pass for a highlight.
+_SMOOTH = 0.085
+# For highlight and shadow. Pooling smears an edge, so cells below this share of the peak beside them lie outside.
+_SHARE_OF_PEAK = (0.48, 0.38)
+# And the share of the coarse scale in the value that grows.
+_SMOOTHING = (0.35, 0.1)
 
 
 @kernel
@@ -29,14 +33,13 @@ def _within(value: float, bounds: tuple[float, float]) -> float:
 
 
 @kernel
-def _peaks(
-    above: np.ndarray, row: np.ndarray, below: np.ndarray, sign: float, columns: np.ndarray, out: np.ndarray
-) -> None:
-    """The greatest of `sign` times the values, over each 3 x 3 neighbourhood."""
-    for cell in range(len(row)):
-        columns[cell + 1] = _greatest(sign * above[cell], sign * row[cell], sign * below[cell])
-    for cell in range(len(row)):
-        out[cell] = _greatest(columns[cell], columns[cell + 1], columns[cell + 2])
+def _classify(fine: float, coarse: float, peak: float, limits: np.ndarray, cell: int, which: int) -> np.int32:
+    """The marks of a cell as a highlight (`which` is 0) or a shadow (1). Values are positive toward that kind."""
+    similar = fine + np.float32(_SMOOTHING[which]) * (coarse - fine) > limits[0, which, cell]
+    inside = (fine if fine > coarse else coarse) > np.float32(_SHARE_OF_PEAK[which]) * peak
+    seed = (fine > limits[1, which, cell]) | (coarse > limits[2, which, cell])
+    kind = DARK if which else BRIGHT
+    return (np.int32(kind | SEED) if seed else np.int32(kind)) if similar & inside else np.int32(0)
 
 
 @kernel
@@ -44,29 +47,35 @@ def _mark_pooled(
     pooled: np.ndarray, deviations: np.ndarray, end: int, z: float, bright: float, dark: float, marks: np.ndarray
 ) -> None:
     width = marks.shape[1]
-    limits = np.empty((5, width), np.float32)
+    limits = np.empty((3, 2, width), np.float32)
+    growth, fine_seeds, coarse_seeds = limits[0], limits[1], limits[2]
     for cell in range(width):
         fine, coarse = deviations[0, cell], deviations[1, cell]
+        smoothness = max(1 - fine / _SMOOTH, 0)
         # Highlights are patchy, so they grow readily. Speckle has many dark cells, so shadows must not.
-        limits[0, cell] = _within(0.7 * max(fine, bright), _BRIGHT_GROWTH)
-        limits[1, cell] = _within(max(3.3 * fine, dark), _DARK_GROWTH)
-        limits[2, cell] = _within(z * fine, _FINE_SEED)
-        limits[3, cell] = _within(z * coarse, _COARSE_BRIGHT_SEED)
-        limits[4, cell] = _within(z * coarse, _COARSE_DARK_SEED)
-    columns, peaks = np.zeros(width + 2, np.float32), np.empty(width, np.float32)
+        growth[0, cell] = _within(0.7 * max(fine, bright), _BRIGHT_GROWTH) + 0.2 * smoothness
+        growth[1, cell] = _within(max(3.3 * fine, dark), _DARK_GROWTH)
+        fine_seeds[0, cell] = max(_within(z * fine, _FINE_SEED), _FINE_SEED[0] + min(0.4 * smoothness, 0.15))
+        fine_seeds[1, cell] = _within(z * fine, _FINE_SEED)
+        coarse_seeds[0, cell] = _within(z * coarse, _COARSE_BRIGHT_SEED)
+        coarse_seeds[1, cell] = _within(z * coarse, _COARSE_DARK_SEED)
+    highs, lows, found = np.zeros(width + 2, np.float32), np.zeros(width + 2, np.float32), np.empty(width, np.int32)
     for index in range(BLOCK):
-        mark, row, around = marks[(end - BLOCK + index) % HISTORY_ROWS], pooled[0, index + 1], pooled[1, index + 1]
-        for kind in (BRIGHT, DARK):
-            sign, smoothing = (np.float32(1), np.float32(0.35)) if kind == BRIGHT else (np.float32(-1), np.float32(0.1))
-            growth, fine_seed, coarse_seed = limits[kind - 1], limits[2], limits[kind + 2]
-            _peaks(pooled[0, index], row, pooled[0, index + 2], sign, columns, peaks)
-            for cell in range(width):
-                fine, coarse = sign * row[cell], sign * around[cell]
-                similar = fine + smoothing * (coarse - fine) > growth[cell]
-                inside = (fine if fine > coarse else coarse) > _SHARE_OF_PEAK * peaks[cell]
-                seed = (fine > fine_seed[cell]) | (coarse > coarse_seed[cell])
-                found = np.uint8(kind | SEED) if seed else np.uint8(kind)
-                mark[cell] = found if similar & inside & (mark[cell] == 0) else mark[cell]
+        above, row, below, around = pooled[0, index], pooled[0, index + 1], pooled[0, index + 2], pooled[1, index + 1]
+        for cell in range(width):
+            highs[cell + 1] = _greatest(above[cell], row[cell], below[cell])
+            lows[cell + 1] = _greatest(-above[cell], -row[cell], -below[cell])
+        for cell in range(width):
+            lit = _classify(
+                row[cell], around[cell], _greatest(highs[cell], highs[cell + 1], highs[cell + 2]), limits, cell, 0
+            )
+            unlit = _classify(
+                -row[cell], -around[cell], _greatest(lows[cell], lows[cell + 1], lows[cell + 2]), limits, cell, 1
+            )
+            found[cell] = lit if lit else unlit
+        mark = marks[(end - BLOCK + index) % HISTORY_ROWS]
+        for cell in range(width):
+            mark[cell] = mark[cell] if mark[cell] else np.uint8(found[cell])
 
 
 @kernel

@@ -25,7 +25,7 @@ from sonarseg_ros.core.strips import Strips
 from sonarseg_ros.core.texture import Texture
 from sonarseg_ros.core.waterfall import Waterfall
 
-# Shares of a contact's evidence that keep a candidate's labels. One that is still growing gets the benefit of the doubt.
+# Shares of a contact's evidence that keep a candidate's labels. One that is still growing needs less.
 _KEEP_IF_CLOSED, _KEEP_IF_OPEN = 0.6, 0.25
 _SMALLEST_UNTESTED_AREA = 30
 
@@ -79,7 +79,7 @@ class Segmenter:
         cells, strips, bottom, response = self.waterfall.cells, self._strips, self.bottom.cells, self._response
         self._gain.update(strips.levels, strips.count, bottom, method.gain_memory)
         if method.local_background:
-            self._relief.update(strips.levels, strips.count, bottom)
+            self._relief.update(strips.levels, strips.count, bottom, self._background.latest, self.bottom.locked)
         surface = self._background.update(
             strips, bottom, self._gain.curve, self._relief.unlit, method.local_background, response.value
         )

@@ -7,7 +7,6 @@ from sonarseg_ros.core.grid import BLOCK, HISTORY_ROWS, STRIPS, TILE
 from sonarseg_ros.core.medians import fill_gaps, running_rank, sort_columns, stretch_tiles
 
 _SCALES = 2
-_TILE_REACH = 7
 # Above the median, so that the edge of a patch of ripples counts as ripples.
 _RANK = 0.6
 
@@ -28,8 +27,8 @@ def _pool(recent: np.ndarray, end: int, pooled: np.ndarray) -> None:
         for cell in range(width):
             fine[cell] = narrow[cell] + narrow[cell + 1] + narrow[cell + 1] + narrow[cell + 2]
         for cell in range(width):
-            total = np.float32(0)
-            for shift in range(7):
+            total = wide[cell]
+            for shift in range(1, 7):
                 total += wide[cell + shift]
             coarse[cell] = total
 
@@ -72,7 +71,7 @@ def _local_deviation(energy: np.ndarray, end: int, out: np.ndarray) -> None:
     for tile in range(tiles):
         middle[tile] = np.sqrt(stack[known[tile] // 2, tile]) if known[tile] else np.nan
     if fill_gaps(middle):
-        running_rank(middle, _TILE_REACH, _RANK, local)
+        running_rank(middle, _RANK, local)
         stretch_tiles(local, out)
 
 
