@@ -1,0 +1,196 @@
+"""What must and must not become a contact."""
+
+import numpy as np
+import pytest
+from core.scenes import WATER, box, contacts_of, labels_of, near, plant, run, seabed
+
+from sonarseg_ros import Config, Label, Pipeline, Pose, segment
+
+
+@pytest.mark.parametrize("samples", [300, 1000, 3000, 20_000])
+def test_bare_speckle_is_quiet(samples):
+    result = segment(seabed(300, samples, water=samples // 8))
+    assert not result.contacts
+    assert np.isin(result.labels, (Label.HIGHLIGHT, Label.SHADOW)).mean() < 1e-4
+
+
+@pytest.mark.parametrize("ping", [0, 3, 18, 25, 31, 32, 57, 64, 200, 386])
+def test_an_object_is_one_contact_wherever_the_blocks_fall(ping):
+    image = seabed()
+    truth = plant(image, ping, 300)
+    result = segment(image)
+    assert near(result.contacts, [truth])
+    assert result.contacts[0].kind == "object"
+    assert (result.labels[ping + 1 : ping + 13, 301:309] == Label.HIGHLIGHT).mean() > 0.9
+    assert (result.labels[ping + 1 : ping + 13, 312:348] == Label.SHADOW).mean() > 0.9
+
+
+@pytest.mark.parametrize("sample", [WATER + 12, WATER + 40, 640, 670])
+def test_an_object_at_either_end_of_the_swath_is_found(sample):
+    image = seabed()
+    plant(image, 150, sample, pings=30)
+    (contact,) = segment(image).contacts
+    assert abs(contact.first_sample - sample) <= 7
+
+
+def test_a_lone_highlight_or_shadow_is_kept_below_a_pair():
+    image = seabed()
+    plant(image, 60, 300, pings=16, width=16, shadow=32)
+    plant(image, 160, 300, pings=16, width=16, shadow=0)
+    plant(image, 260, 300, pings=16, width=0, shadow=32)
+    pair, highlight, shadow = segment(image).contacts
+    assert (highlight.kind, shadow.kind) == ("highlight", "shadow")
+    assert min(highlight.score, shadow.score) >= 0.5 and max(highlight.score, shadow.score) < pair.score < 1
+
+
+def test_a_wreck_and_its_shadow_are_not_learnt_as_seabed():
+    image = seabed(900, 1000)
+    truth = plant(image, 200, 300, pings=400, width=130, shadow=300)
+    result = segment(image)
+    assert near(result.contacts, [truth], slack=25)
+    assert (result.labels[200:600, 430:730] == Label.SHADOW).mean() > 0.95
+    assert (result.labels[200:600, 300:430] == Label.HIGHLIGHT).mean() > 0.8
+    assert (result.labels[640:, WATER + 5 :] == Label.SEABED).mean() > 0.999
+
+
+def test_the_parts_of_a_wreck_are_one_contact():
+    image = seabed(500, 1000)
+    for ping, sample in (100, 300), (144, 320), (188, 290):
+        plant(image, ping, sample, pings=40, width=20, shadow=90)
+    plant(image, 130, 450, pings=60, width=12, shadow=60)
+    assert near(segment(image).contacts, [(100, 227, 290, 521)])
+
+
+@pytest.mark.parametrize("factor", [0.5, 2.0])
+@pytest.mark.parametrize("slope", [0, 0.7])
+def test_a_sediment_boundary_is_no_contact(factor, slope):
+    image = seabed(700)
+    pings, samples = np.indices(image.shape)
+    image[(pings > 200 + slope * (samples - 300)) & (samples > 300)] *= factor
+    assert not segment(image).contacts
+
+
+def test_a_very_dark_sediment_is_seabed_in_the_end():
+    image = seabed(3000)
+    image[200:, 350:] *= 0.2
+    truth = plant(image, 2800, 450)
+    result = segment(image)
+    assert (result.labels[2000:2700, 350:] == Label.SEABED).mean() > 0.99
+    assert near(result.contacts[-1:], [truth])
+
+
+@pytest.mark.parametrize("factor", [0.1, 0.5, 2, 10])
+def test_a_gain_step_is_no_contact_and_hides_none(factor):
+    image = seabed()
+    truth = plant(image, 210, 300)
+    image[203:] *= factor
+    assert near(segment(image).contacts, [truth])
+
+
+def test_gain_flicker_is_no_contact():
+    image = seabed()
+    truth = plant(image, 210, 300)
+    image *= np.random.default_rng(1).lognormal(0, 0.5, (len(image), 1))
+    assert near(segment(image).contacts, [truth])
+
+
+def test_pings_hit_by_a_modem_or_a_dvl_are_no_contact():
+    image = seabed()
+    noise = np.random.default_rng(1).rayleigh(1.0, image.shape) * np.linspace(0, 3, 700)
+    image[100:105] += noise[100:105]
+    image[200:400:15, 400:460] += noise[200:400:15, 400:460] * 3
+    assert not segment(image).contacts
+
+
+def test_the_surface_echo_is_no_contact_and_does_not_swallow_its_neighbours():
+    image = seabed(900)
+    ranges = (400 + 6 * np.sin(np.arange(900) / 9)).astype(int)
+    for ping, sample in enumerate(ranges):
+        image[ping, sample : sample + 6] *= 5
+    truths = [plant(image, 300, 420), plant(image, 600, 340)]
+    poses = [Pose(0.1 * ping, 0, z=-12) for ping in range(900)]
+    found = contacts_of(run(image, resolution=0.03, poses=poses))
+    assert near(found, truths, slack=64)
+
+
+@pytest.mark.parametrize("shadow", [0, 25])
+def test_an_endless_pipeline_or_cable_comes_in_pieces(shadow):
+    image = seabed(3500)
+    plant(image, 0, 300, pings=3500, width=7, shadow=shadow)
+    pieces = segment(image).contacts
+    assert 3 <= len(pieces) <= 6
+    assert sum(piece.last_ping - piece.first_ping + 1 for piece in pieces) > 3400
+    assert [piece.continues for piece in pieces[-2:]] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "recode",
+    [
+        lambda x: x * 1e-12,
+        lambda x: x.astype(np.float64) * 1e20,
+        lambda x: np.round(x * 3000).astype(np.int32),
+        lambda x: np.round(x * 1000).astype(">u2"),
+        lambda x: x.astype(np.float16),
+        np.asfortranarray,
+    ],
+)
+def test_scale_and_dtype_do_not_matter(recode):
+    image = seabed()
+    plant(image, 100, 300)
+    plain, recoded = segment(image), segment(recode(image))
+    assert (plain.labels == recoded.labels).mean() > 0.9999
+    assert near(recoded.contacts, [box(contact) for contact in plain.contacts], slack=1)
+
+
+@pytest.mark.parametrize(
+    "recode",
+    [
+        pytest.param(lambda x: np.minimum(x, 1.6), id="clipped"),
+        pytest.param(lambda x: np.round(x * 3).astype(np.uint8), id="a few levels"),
+        pytest.param(lambda x: np.clip(np.log(x) * 20 + 150, 0, 255).astype(np.uint8), id="8-bit logarithms"),
+        pytest.param(lambda x: 20 * np.log10(x) - 40, id="negative decibels"),
+        pytest.param(lambda x: (np.minimum(x * 50, 255) - 128).astype(np.int8), id="offset"),
+        pytest.param(np.square, id="intensity"),
+        pytest.param(np.sqrt, id="square root"),
+    ],
+)
+def test_other_encodings_give_the_same_contact(recode):
+    image = seabed()
+    truth = plant(image, 200, 300, pings=20, width=14)
+    result = segment(recode(image))
+    assert near(result.contacts, [truth], slack=12)
+    assert (result.labels[:, 10 : WATER - 4] == Label.WATER).all()
+
+
+def test_padding_and_dropouts_are_no_data():
+    image = seabed()
+    image[:, 600:], image[100:140], image[200:203], image[300:320, 300:340] = 0, 0, np.nan, np.inf
+    result = segment(image)
+    assert np.array_equal(result.labels == Label.NO_DATA, ~np.isfinite(image) | (image == 0))
+    assert not result.contacts
+
+
+def test_sensitivity_trades_faint_objects_for_false_ones():
+    image = seabed(900)
+    for index, size in enumerate(range(2, 12)):
+        plant(image, 60 + 80 * index, 300, pings=size, width=size // 2 + 1, shadow=size)
+    configs = [Config().updated({"detection.sensitivity": value}) for value in (0.0, 0.5, 1.0)]
+    low, usual, high = (len(segment(image, config=config).contacts) for config in configs)
+    assert 0 < low < usual < high <= 12
+
+
+def test_a_crop_has_no_water_column():
+    image = seabed(200, 200, water=0)
+    truth = plant(image, 90, 20)
+    blocks = run(image, Pipeline(nadir=False))
+    assert near(contacts_of(blocks), [truth])
+    assert not (labels_of(blocks) == Label.WATER).any()
+
+
+def test_the_shadow_of_a_mast_is_labelled_but_does_not_stretch_the_wrecks_box():
+    image = seabed(500, 1000)
+    truth = plant(image, 100, 300, pings=200, width=30, shadow=120)
+    image[200:208, 450:] *= 0.1
+    result = segment(image)
+    assert near(result.contacts, [truth])
+    assert (result.labels[202:206, 450:990] == Label.SHADOW).mean() > 0.9
