@@ -44,8 +44,8 @@ class Parameters(Config):
     input: Input = Input()
     navigation: NavigationInput = NavigationInput()
     datum: tuple[float, ...] = setting(
-        (),
-        "Latitude and longitude of the odometry's origin. Without it, the last valid fix ties odometry to WGS 84.",
+        (0.0, 0.0),
+        "Latitude and longitude of the odometry's origin. With 0, 0 the last valid fix ties odometry to WGS 84.",
         unit="deg",
         limits=(-180.0, 360.0),
     )
@@ -57,7 +57,7 @@ class Parameters(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.datum and (len(self.datum) != 2 or abs(self.datum[0]) > 90):
+        if abs(self.datum[0]) > 90:
             raise SettingError(f"datum must be [latitude, longitude] in degrees, not {list(self.datum)}")
 
 

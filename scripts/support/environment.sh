@@ -88,9 +88,18 @@ once() {
   echo "$digest" >"$stamp"
 }
 
+# prepend VARIABLE FOLDER...: those of the folders that exist.
+prepend() {
+  local folder
+  for folder in "${@:2}"; do
+    [[ ! -d $folder ]] || export "$1=$folder${!1:+:${!1}}"
+  done
+}
+
 prepare() {
   local group
   mkdir -p "$environment"
+  unset _ROS_WHEELS_BOOTSTRAP_COMPLETE
   {
     flock 9
     once "a Python environment" /dev/null make_environment
@@ -102,16 +111,16 @@ prepare() {
     once "the message packages" sonarseg_ros/messages/declarations.py build_messages
   } 9<"$environment"
 
-  export VIRTUAL_ENV=$environment PATH=$environment/bin:$PATH
+  export VIRTUAL_ENV=$environment
+  prepend PATH "$environment/bin"
   if [[ -z $sourced_ros ]]; then
-    export AMENT_PREFIX_PATH=${AMENT_PREFIX_PATH:+$AMENT_PREFIX_PATH:}$environment
-    export ROS_AUTOMATIC_DISCOVERY_RANGE=${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}
-    export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$root/scripts/support/stand_ins
+    prepend AMENT_PREFIX_PATH "$environment"
+    prepend PYTHONPATH "$root/scripts/support/stand_ins"
+    # Left to themselves, the wheels restart Python with this path in random order, which mixes up overlays.
+    prepend LD_LIBRARY_PATH "$environment"/lib "$environment"/lib/python3*/site-packages/ros_*.libs
+    export _ROS_WHEELS_BOOTSTRAP_COMPLETE=1 ROS_AUTOMATIC_DISCOVERY_RANGE=${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST}
   fi
-  # Last on each path, so that real packages of the same names win.
-  local prefix=$environment/messages/install folder
-  export AMENT_PREFIX_PATH=$AMENT_PREFIX_PATH:$prefix LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$prefix/lib
-  for folder in "$prefix"/{,local/}lib/python3*/*-packages; do
-    [[ ! -d $folder ]] || export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$folder
-  done
+  prepend AMENT_PREFIX_PATH "$environment/messages/install"
+  prepend LD_LIBRARY_PATH "$environment/messages/install/lib"
+  prepend PYTHONPATH "$environment"/messages/install/{,local/}lib/python3*/*-packages
 }

@@ -29,7 +29,7 @@ def _altitude(type_name: str, message: Any) -> float:
 class NavigationFeed:
     """Fills `navigation` from messages, and keeps account of them.
 
-    `datum` is empty, or the latitude and longitude of the odometry's origin. `before_rewind` is told the time that
+    `datum` is the latitude and longitude of the odometry's origin, or 0, 0. `before_rewind` is told the time that
     the clock has jumped back to, while the track that is about to be forgotten can still be read.
     """
 
@@ -39,7 +39,7 @@ class NavigationFeed:
         datum: tuple[float, ...] = (),
         before_rewind: Callable[[float], None] | None = None,
     ) -> None:
-        self.navigation = Navigation(settings.max_age, Datum(*datum) if datum else None)
+        self.navigation = Navigation(settings.max_age, Datum(*datum) if any(datum) else None)
         self.frame_id = ""
         """Of the odometry."""
         self.ned = False

@@ -1,6 +1,5 @@
 """A `Group` of settings as a node's ROS parameters."""
 
-from array import array
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,6 +36,6 @@ def _descriptor(value: Any, spec: Spec) -> ParameterDescriptor:
 
 def declare(node: Node, settings: Group) -> None:
     for name, value, spec in settings.walk():
-        if isinstance(value, tuple):
-            value = array("d", value) or None  # ROS gives an empty list no type, so it is left unset.
-        node.declare_parameter(name, value, _descriptor(value, spec), ignore_override=True)
+        node.declare_parameter(
+            name, list(value) if isinstance(value, tuple) else value, _descriptor(value, spec), ignore_override=True
+        )
