@@ -16,6 +16,7 @@ from sonarseg_ros.files.report.pictures import layers
 from sonarseg_ros.files.results import Line, Sighting
 from sonarseg_ros.files.waterfall import draw_waterfall, write_overlay
 
+_MOST_LINKS = 10
 _WATERFALL_PIXELS = 30e6
 """In one report, however many lines it shows."""
 
@@ -23,15 +24,11 @@ _WATERFALL_PIXELS = 30e6
 def write_line(folder: Path, line: Line, job: Job, lines_in_survey: int) -> Scroll:
     """Every sighting keeps its own row here, to go with the labels. Returns the waterfall for the survey's report."""
     groups = merge_sightings(line.sightings, job.merge_radius)
-    others = {one.contact.id: [s.contact.id for s in group if s is not one] for group in groups for one in group[:9]}
-    others |= {one.contact.id: [group[0].contact.id] for group in groups for one in group[9:]}
-    entries = [
-        Entry(
-            record(one.contact, same_as=" ".join(f"#{id_}" for id_ in others[one.contact.id][:8]), file=line.name),
-            one.picture,
-        )
-        for one in line.sightings
-    ]
+    group_of = {one.contact.id: group for group in groups for one in group}
+    entries = []
+    for one in line.sightings:
+        others = (f"#{other.contact.id}" for other in group_of[one.contact.id][:_MOST_LINKS] if other is not one)
+        entries.append(Entry(record(one.contact, same_as=" ".join(others), file=line.name), one.picture))
     if len(groups) < len(entries):
         write_table(folder / "objects.csv", [entry.record for entry in _merged(groups)])
 

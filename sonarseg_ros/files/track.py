@@ -25,6 +25,7 @@ _LONGEST_GAP = 2.0
 _LONE_FIX_REACH = 0.2
 _ALTITUDE_REACH = 1.0
 
+_LONGEST_HOLD = 10.0
 _CONTEXT = 128
 _COURSE_BASELINE = 5.0
 _WILD_JUMP = 20.0
@@ -136,7 +137,8 @@ class Track:
         if heading[known].any():
             yaw = np.radians(90 - heading)
             if self._datum:
-                yaw += x * np.tan(np.radians(self._datum.lat)) / np.degrees(METRES_A_DEGREE)  # meridians converge
+                # Away from the datum, true north leans toward the pole.
+                yaw += np.radians(x / METRES_A_DEGREE) * np.tan(np.radians(self._datum.lat))
         else:
             self._note("there is no heading, so the course over ground stands in for it")
             ends = clock + _COURSE_BASELINE / 2, clock - _COURSE_BASELINE / 2
@@ -190,7 +192,7 @@ def _unheld(x: np.ndarray, y: np.ndarray, clock: np.ndarray) -> tuple[np.ndarray
     if is_new.all():
         return x, y
     fresh = clock[is_new]
-    keep = is_new | (np.diff(fresh, append=np.inf) > _LONGEST_GAP)[np.cumsum(is_new) - 1]
+    keep = is_new | (np.diff(fresh, append=np.inf) > _LONGEST_HOLD)[np.cumsum(is_new) - 1]
     return np.interp(clock, clock[keep], x[keep]), np.interp(clock, clock[keep], y[keep])
 
 

@@ -6,7 +6,10 @@ import rasterio
 from results import GEOD, metres, mosaic_points, sonarseg, stacked, table
 from seabed import PINGS, sail_past, save
 
+from sonarseg_ros.core.geodesy import Datum
 from sonarseg_ros.core.types import Label
+from sonarseg_ros.files.bags.writer import write_bag
+from sonarseg_ros.files.recordings import open_recording
 
 HERE = (48.4, -68.8)
 
@@ -90,6 +93,17 @@ def test_wild_positions_do_not_blow_up_the_mosaic(tmp_path, wild, offset):
     fixes, *sides = sail_past(*HERE, 90, 15)
     fixes["y"][wild] -= offset
     assert sonarseg("process", save(tmp_path / "a.xtf", (fixes, *sides)), "--out", tmp_path / "out") == 0
+    assert_placed(tmp_path / "out", *HERE)
+    with rasterio.open(tmp_path / "out/mosaic.tif") as mosaic:
+        assert max(mosaic.shape) * mosaic.res[0] < 70
+
+
+def test_a_wild_fix_in_a_bag_does_not_blow_up_the_mosaic(tmp_path):
+    pings = list(open_recording(save(tmp_path / "a.xtf", sail_past(*HERE, 90, 15))).pings())
+    for _, ping in pings[80:100]:
+        ping.pose = ping.pose._replace(datum=Datum(10.0, 20.0))
+    write_bag(tmp_path / "bag", pings)
+    assert sonarseg("process", tmp_path / "bag", "--out", tmp_path / "out") == 0
     assert_placed(tmp_path / "out", *HERE)
     with rasterio.open(tmp_path / "out/mosaic.tif") as mosaic:
         assert max(mosaic.shape) * mosaic.res[0] < 70

@@ -193,6 +193,16 @@ def test_course_stands_in_for_a_missing_compass(read):
     assert read(file_header(), plain_packets(LEFT, RIGHT, fields)).headings() == pytest.approx(225, abs=0.5)
 
 
+def test_headings_stay_true_far_from_the_start(read):
+    def fields(index):
+        return {"SensorYcoordinate": 70, "SensorXcoordinate": 10 + index * 0.02, "SensorHeading": 90}
+
+    pose = read(file_header(), plain_packets(LEFT, RIGHT, fields)).port[-1].pose
+    lat, lon = pose.datum.to_wgs84(pose.x + np.array([0, np.cos(pose.yaw)]), pose.y + np.array([0, np.sin(pose.yaw)]))
+    assert abs(pose.x) > 10_000
+    assert pyproj.Geod(ellps="WGS84").inv(lon[0], lat[0], lon[1], lat[1])[0] == pytest.approx(90, abs=0.01)
+
+
 def test_layback_is_applied_once(read):
     behind = read(file_header(), plain_packets(LEFT, RIGHT, lambda index: northward(index, Layback=111.2)))
     assert behind.places()[0, 0] == pytest.approx(47.999, abs=1e-6)

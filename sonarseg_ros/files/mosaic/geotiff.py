@@ -1,8 +1,8 @@
 """The mosaic, tile by tile, as a GeoTIFF and as a small picture for the report."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from itertools import product
 from math import ceil, log2, sqrt
@@ -36,7 +36,10 @@ def draw_mosaic(plan: Plan, path: Path, threads: int = 1) -> Preview:
     excess = max(sqrt(plan.width * plan.height / _PREVIEW_PIXELS), max(plan.width, plan.height) / _PREVIEW_SIDE, 1)
     shrink = 2 ** ceil(log2(excess))
     preview = np.full((2, -(-plan.height // shrink), -(-plan.width // shrink)), EMPTY, np.uint8)
-    with rasterio.Env(GDAL_CACHEMAX=16 << 20), nullcontext() if plan.epsg == LOCAL else _create(plan, path) as file:
+    with (
+        rasterio.Env(GDAL_CACHEMAX=16 << 20),
+        nullcontext() if plan.epsg == LOCAL else _create(plan, path, threads) as file,
+    ):
         for window, tile in _tiles(plan, threads):
             if file:
                 file.write(tile, window=window)
@@ -49,7 +52,7 @@ def draw_mosaic(plan: Plan, path: Path, threads: int = 1) -> Preview:
     return Preview(plan, preview[0], preview[1], shrink)
 
 
-def _create(plan: Plan, path: Path) -> Any:
+def _create(plan: Plan, path: Path, threads: int) -> Any:
     file = rasterio.open(
         path,
         "w",
@@ -65,6 +68,7 @@ def _create(plan: Plan, path: Path) -> Any:
         interleave="band",
         compress="deflate",
         zlevel=1,
+        num_threads=threads,
         sparse_ok=True,
         bigtiff="if_safer",
     )
@@ -91,7 +95,10 @@ def _tiles(plan: Plan, threads: int) -> Iterator[tuple[Window, np.ndarray]]:
         frame = column, row, min(_TILE, plan.width - column), min(_TILE, plan.height - row)
         return Window(*frame), paint_tile(plan, touched[corner], *frame)
 
-    corners, step = sorted(touched), 2 * threads
+    painting: deque[Future[tuple[Window, np.ndarray]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for start in range(0, len(corners), step):
-            yield from pool.map(draw, corners[start : start + step])
+        for corner in sorted(touched):
+            painting.append(pool.submit(draw, corner))
+            if len(painting) >= 2 * threads - 1:
+                yield painting.popleft().result()
+        yield from (future.result() for future in painting)

@@ -90,3 +90,8 @@ def _paint_line(
             demerit = int(abs(share - _BEST_SHARE) * 100)
             if demerit <= tile[2, i, j] and labels[k] != EMPTY:
                 tile[0, i, j], tile[1, i, j], tile[2, i, j] = min(level[k], EMPTY - 1), labels[k], demerit
+
+
+def load_painter() -> None:
+    rows = np.zeros((1, 1), np.uint8)
+    _paint(np.zeros((3, 1, 1), np.uint8), rows, rows, np.zeros((2, 4)), np.zeros((1, 3)))

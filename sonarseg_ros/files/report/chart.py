@@ -39,7 +39,11 @@ def make_chart(preview: Preview, records: Sequence[Record]) -> Chart:
     x, y, epsg = ("x_m", "y_m", LOCAL) if plan.epsg == LOCAL else ("lon", "lat", WGS84)
     placed = [record for record in records if record[x] is not None]
     points = pixels(np.array([(record[x], record[y]) for record in placed]).reshape(-1, 2), epsg)
-    marks = [(record["id"], left, top) for record, (left, top) in zip(placed, points, strict=True)]
+    marks = [
+        (record["id"], left, top)
+        for record, (left, top) in zip(placed, points, strict=True)
+        if 0 <= left <= width and 0 <= top <= height
+    ]
     caption = (
         "In the recording's own metres, which are not tied to the Earth."
         if plan.epsg == LOCAL

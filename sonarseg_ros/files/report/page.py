@@ -36,7 +36,7 @@ class Scroll(NamedTuple):
 
 
 @cache
-def _template() -> Template:
+def load_template() -> Template:
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -58,7 +58,7 @@ def write_report(
 ) -> None:
     lines = [scroll.line for scroll in scrolls]
     legend = [(Label(label).name.lower().replace("_", " "), colour) for label, colour in LABEL_COLOURS.items()]
-    page = _template().generate(
+    page = load_template().generate(
         title=title,
         version=__version__,
         most_rows=MOST_ROWS,

@@ -1,0 +1,85 @@
+"""Processes recordings in turn, or each on a core of its own."""
+
+import gc
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+
+from sonarseg_ros.deck.job import Job
+from sonarseg_ros.deck.line import label_line
+from sonarseg_ros.deck.products import write_line
+from sonarseg_ros.files.mosaic.painting import load_painter
+from sonarseg_ros.files.recordings import open_recording
+from sonarseg_ros.files.report.page import Scroll, load_template
+from sonarseg_ros.files.results import Line
+
+_worker: tuple[Job, Any]
+
+
+class Task(NamedTuple):
+    number: int
+    path: Path
+    line: Line
+    folder: Path
+    spool: Path
+    lines_in_survey: int
+
+
+def run_tasks(
+    tasks: list[Task], job: Job, progress: Any, show: Callable[[], None], cores: int
+) -> Iterator[tuple[Task, Scroll | str]]:
+    """Each with its result, or why there is none. `progress` is a shared array that gets each one's share done."""
+    if min(cores, len(tasks)) > 1:
+        return _in_parallel(tasks, job, progress, show, cores)
+    _start_worker(job, progress)
+    return ((task, _process(task, show)) for task in tasks)
+
+
+def _in_parallel(
+    tasks: list[Task], job: Job, progress: Any, show: Callable[[], None], cores: int
+) -> Iterator[tuple[Task, Scroll | str]]:
+    # Once, before the workers are forked, rather than in each and again for the survey.
+    load_painter()
+    load_template()
+    pool = ProcessPoolExecutor(min(cores, len(tasks)), initializer=_start_worker, initargs=(job, progress))
+    try:
+        running = {pool.submit(_process, task): task for task in tasks}
+        while running:
+            for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                broke = isinstance(future.exception(), BrokenProcessPool)
+                yield (
+                    running.pop(future),
+                    "a worker was killed, perhaps for memory; try --jobs 1" if broke else future.result(),
+                )
+            show()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(job: Job, progress: Any) -> None:
+    global _worker
+    _worker = job, progress
+    cv2.setNumThreads(1)
+    gc.set_threshold(100_000)  # Poses come in bursts, which would each set off a walk over all of Numba's objects.
+
+
+def _process(task: Task, show: Callable[[], None] = lambda: None) -> Scroll | str:
+    job, progress = _worker
+
+    def on_progress(share: float) -> None:
+        progress[task.number] = share
+        show()
+
+    try:
+        recording = open_recording(task.path, job.options)
+        with task.spool.open("wb") as spool:
+            label_line(recording, task.line, job, task.folder, spool, on_progress)
+        return write_line(task.folder, task.line, job, task.lines_in_survey)
+    except (ValueError, OSError) as error:
+        return str(error)
+    except Exception as error:  # One odd file must not cost the day's other results.
+        return f"unexpected {error!r}; please report this"
