@@ -30,7 +30,7 @@ class Method(Group):
     """For comparing methods. A survey needs none of these."""
 
     max_cells: int = setting(
-        1280, "Longer pings are averaged along range to at most this many cells.", limits=(64, MAX_SAMPLES)
+        1536, "Longer pings are averaged along range to at most this many cells.", limits=(64, MAX_SAMPLES)
     )
     gain_memory: int = setting(512, "How long the range gain remembers.", unit="pings", limits=(64, 1_000_000))
     unclip: bool = setting(True, "Raise runs of clipped samples above the level at which they clip.")

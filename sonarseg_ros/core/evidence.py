@@ -11,6 +11,8 @@ from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE
 
 # Sediments differ by about this much contrast, so only what exceeds it counts.
 _BRIGHT_SEDIMENT, _DARK_SEDIMENT = 0.3, 0.25
+# On a rough seabed, or in speckle that spans many cells, more is discounted.
+_CLUTTER_DEVIATIONS, _MOST_DISCOUNT = 2.4, 0.6
 # Speckle and ripples make regions with shorter runs, and a hit ping makes one with fewer rows.
 _SHORT_RUN, _FEW_ROWS = 6.0, 1.2
 # With no shadow to vouch for it, a highlight must be thicker than this both ways.
@@ -19,7 +21,7 @@ _HIGHLIGHT_WEIGHT, _SHADOW_WEIGHT, _PAIR_WEIGHT, _REVERSED_PAIR_WEIGHT = 0.16, 0
 _USUAL_CLUTTER, _LEAST_CLUTTER = 0.08, 0.03
 _SURROUND_TILES = 6
 _LATEST_STRIPS = 12
-_NEGLIGIBLE_MASS = 0.5
+_NEGLIGIBLE_AREA = 8
 
 
 @kernel
@@ -28,9 +30,10 @@ def _excess(area: int, grey: int, sediment: float) -> float:
 
 
 @kernel
-def _mass(region: np.void) -> float:
+def _mass(region: np.void, clutter: float) -> float:
     """Area times excess contrast. It adds up over regions, so block edges do not change it."""
     area, sediment = region["area"], _BRIGHT_SEDIMENT if region["kind"] == BRIGHT else _DARK_SEDIMENT
+    sediment = min(max(sediment, _CLUTTER_DEVIATIONS * clutter), _MOST_DISCOUNT)
     # A region that has leaked into the sediment beside it is still worth its seeds.
     excess = max(
         _excess(area, region["grey"], sediment), 0.55 * _excess(region["seeds"], region["seed_grey"], sediment)
@@ -60,11 +63,13 @@ def _clutter(energy: np.ndarray, box: np.void, end: int) -> float:
 def weigh(candidates: np.ndarray, regions: np.ndarray, energy: np.ndarray, end: int) -> np.ndarray:
     """The evidence for each candidate. `energy` is known for the rows before `end`."""
     masses, evidence = np.zeros((len(candidates), 3)), np.zeros(len(candidates))
-    for region in regions:
-        masses[region["group"], region["kind"]] += _mass(region)
+    clutter = np.ones(len(candidates))
     for index in range(len(candidates)):
-        if masses[index, LIT] + masses[index, UNLIT] < _NEGLIGIBLE_MASS:
-            continue
+        if candidates[index, WHOLE]["area"] >= _NEGLIGIBLE_AREA:
+            clutter[index] = _clutter(energy, candidates[index, WHOLE], end)
+    for region in regions:
+        masses[region["group"], region["kind"]] += _mass(region, clutter[region["group"]])
+    for index in range(len(candidates)):
         whole, lit, unlit = candidates[index, WHOLE], candidates[index, LIT], candidates[index, UNLIT]
         highlight, shadow = masses[index, LIT] ** 0.75, masses[index, UNLIT] ** 0.75
         thinness = _THIN * max(lit["tops"], 1.15 * lit["runs"]) / max(lit["area"], 1)
@@ -78,5 +83,5 @@ def weigh(candidates: np.ndarray, regions: np.ndarray, energy: np.ndarray, end: 
         )
         box = (whole["last_row"] - whole["first_row"] + 1) * (whole["last_cell"] - whole["first_cell"] + 1)
         compactness = (0.1 + whole["area"] / box) ** 0.8
-        evidence[index] = strength * compactness * (_USUAL_CLUTTER / _clutter(energy, whole, end)) ** 1.5
+        evidence[index] = strength * compactness * (_USUAL_CLUTTER / clutter[index]) ** 1.5
     return evidence

@@ -43,7 +43,7 @@ def score_bins(padded: np.ndarray, score: np.ndarray, clear: np.ndarray) -> None
     mean = spread = roughness = zero
     for index in range(bins):
         mean += padded[index + _PAD] / np.float32(bins)
-        roughness += abs(padded[index + _PAD] - padded[index + _PAD - 1]) / np.float32(bins)
+        roughness += abs(padded[index + _PAD + 2] - padded[index + _PAD - 2]) / np.float32(bins)
     for index in range(bins):
         spread += abs(padded[index + _PAD] - mean) / np.float32(bins)
     spread += np.float32(0.02)
@@ -109,12 +109,12 @@ def rise_across(padded: np.ndarray, index: int) -> float:
 def first_cell_without_edge(padded: np.ndarray) -> int:
     """Where seabed may begin in a profile that shows no first return: after the transmit pulse, if there is one.
 
-    A pulse and then a level that does not fade with range is noise, and the result is the width.
+    A level that climbs with range, or stays flat after a pulse, is noise, and the result is the width.
     """
     profile = padded[_PAD:-_PAD]
     quarter = (len(profile) + 3) // 4
     near, far = profile[quarter : 2 * quarter].mean(), profile[-quarter:].mean()
-    if near < far + 0.2 and profile[:4].max() > near + 0.5:
+    if near < far - 0.4 or (near < far + 0.2 and profile[:4].max() > near + 0.5):
         return BIN * len(profile)
     end = 0
     for index in range(min(quarter, len(profile) - 2)):

@@ -116,6 +116,8 @@ class Segmenter:
         self.grouping.retire(closed, erased, labelled - BLOCK, marks)
         if method.pooling:
             close_highlights(marks, candidates, erased, labelled)
-        if self._nadir and not self.bottom.locked:  # This may be open water, where only a shadow proves a seabed.
-            accepted &= (candidates["area"][:, LIT] > 0) & (candidates["area"][:, UNLIT] > 0)
+        if self._nadir and not self.bottom.locked:  # This may be open water, where only a clear shadow proves a seabed.
+            accepted &= (
+                (candidates["area"][:, LIT] > 0) & (candidates["area"][:, UNLIT] > 0) & (evidence > 2 * least_evidence)
+            )
         return [Finding(candidates[index], evidence[index].item()) for index in (closed & accepted).nonzero()[0]]
