@@ -27,7 +27,7 @@ NUMBERS = st.sampled_from([np.nan, np.inf, -1.0, 0.0, 1e-9, 0.03, 0.05, 5.0, 1e3
 BURSTS = st.tuples(
     st.sampled_from(list(FILLS)),
     st.integers(1, 150),
-    st.sampled_from([1, 2, 3, 7, 8, 9, 17, 64, 300, 300, 300, 301, 1281, 2600]),
+    st.sampled_from([1, 2, 3, 7, 8, 9, 17, 64, 300, 300, 300, 301, 1537, 3100]),
     st.tuples(NUMBERS, NUMBERS, NUMBERS, NUMBERS),
     st.sampled_from(["", "", "flush", "new_line"]),
 )

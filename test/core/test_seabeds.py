@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from core.scenes import WATER, box, contacts_of, labels_of, near, plant, run, seabed
+from scipy import ndimage
 
 from sonarseg_ros import Config, Label, Pipeline, Pose, segment
 
@@ -194,3 +195,10 @@ def test_the_shadow_of_a_mast_is_labelled_but_does_not_stretch_the_wrecks_box():
     result = segment(image)
     assert near(result.contacts, [truth])
     assert (result.labels[202:206, 450:990] == Label.SHADOW).mean() > 0.9
+
+
+def test_speckle_that_spans_many_samples_is_quiet():
+    parts = np.random.default_rng(0).standard_normal((2, 600, 1200))
+    image = np.hypot(*ndimage.gaussian_filter1d(parts, 6, axis=2))
+    image[:, :150] *= 0.04
+    assert not segment(image).contacts

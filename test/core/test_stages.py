@@ -37,12 +37,12 @@ def test_stdf_equals_a_direct_standard_deviation(offset):
     assert stdf(image)[1:-1, 1:-1] == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize("samples", [1280, 1281, 7000, 20_001])
+@pytest.mark.parametrize("samples", [1536, 1537, 7000, 20_001])
 def test_a_cell_is_the_sum_of_its_samples(samples):
-    waterfall, pings = Waterfall(samples, 1280), seabed(BLOCK, samples)
+    waterfall, pings = Waterfall(samples, 1536), seabed(BLOCK, samples)
     waterfall.add(pings)
     whole = samples // waterfall.cell_size
-    assert 640 <= whole <= 1280
+    assert 768 <= whole <= 1536
     expected = pings[:, : whole * waterfall.cell_size].reshape(BLOCK, whole, -1).sum(axis=2)
     assert waterfall.newest_block()[:, :whole] == pytest.approx(expected, rel=1e-5)
 
