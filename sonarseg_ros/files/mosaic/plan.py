@@ -116,7 +116,9 @@ def _usual_pixel(patches: list[Patch], width: float, height: float) -> float:
     """As fine as the data for a short line. A long one is thinned, so that drawing stays a small part of the work."""
     finest = np.median([max(p.place.reach / p.piece.columns, p.place.spacing / 2) for p in patches])
     swept = sum(p.rows * p.place.spacing * p.place.reach for p in patches)
-    painted = max(_LEAST_PAINTED, sum(p.rows * p.piece.columns for p in patches) / _CELLS_A_PIXEL)
+    # A survey's is an overview: each of its lines has a finer one.
+    thinning = _CELLS_A_PIXEL * min(len({p.piece.path for p in patches}), 2)
+    painted = max(_LEAST_PAINTED, sum(p.rows * p.piece.columns for p in patches) / thinning)
     pixel = max(finest, sqrt(swept / painted), sqrt(width * height / _USUAL_EXTENT), max(width, height) / _USUAL_SIDE)
     unit = 10.0 ** (floor(log10(max(pixel, 0.01))) - 1)
     return round(ceil(max(pixel, 0.01) / unit) * unit, 6)
