@@ -120,9 +120,20 @@ class Bench:
 
 
 @contextmanager
-def running(samples: int = 7000, listen: tuple[str, ...] = (), model: str = "", settle: float = 2) -> Iterator[Bench]:
+def running(
+    samples: int = 7000,
+    listen: tuple[str, ...] = (),
+    model: str = "",
+    settle: float = 2,
+    reliable: tuple[str, ...] = (),
+) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory() as home:
         command = ["sonarseg_node", "--ros-args", "--log-level", "error", "-p", f"cnn.model:='{model}'"]
+        command += [
+            word
+            for name in reliable
+            for word in ("-p", f"qos_overrides./{name}/ping.subscription.reliability:=reliable")
+        ]
         bench = Bench(subprocess.Popen(command, env=os.environ | {"ROS_HOME": home}), samples, listen)
         executor = SingleThreadedExecutor()
         executor.add_node(bench.node)
@@ -191,7 +202,7 @@ def latency() -> None:
 
 
 def endurance() -> None:
-    with running(listen=DISPLAYS) as bench:
+    with running(listen=DISPLAYS, reliable=("port", "starboard")) as bench:
         for _ in range(10):
             before = bench.processor_time()
             # Slow enough to leave time for drawing, which would otherwise be shed.
@@ -207,11 +218,11 @@ def main() -> None:
     measures = {measure.__name__: measure for measure in (start, cruise, outputs, flood, latency, endurance)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measures", nargs="*", help="default: all")
-    parser.add_argument("--stock-dds", action="store_true", help="without the shared-memory profile")
+    parser.add_argument("--shared-memory", action="store_true", help=f"use config/{PROFILE.name}")
     arguments = parser.parse_args()
     if unknown := set(arguments.measures) - set(measures):
         parser.error(f"there is no measure {', '.join(unknown)}")
-    if not arguments.stock_dds:
+    if arguments.shared_memory:
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(PROFILE)
     rclpy.init()
     for name in arguments.measures or measures:

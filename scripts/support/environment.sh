@@ -35,7 +35,7 @@ check_tools() {
   local python=$1 tool missing=()
   [[ -n $sourced_ros || $(uname -sm) == "Linux x86_64" ]] ||
     fail "the ROS 2 wheels are for x86-64 Linux. Source a ROS 2 installation first."
-  for tool in cmake make gcc g++; do
+  for tool in cmake make gcc g++ ${sourced_ros:+colcon}; do
     command -v $tool >/dev/null || missing+=("$tool")
   done
   "$python" -c "import ensurepip" 2>/dev/null || missing+=(python3-venv)

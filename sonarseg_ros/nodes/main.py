@@ -16,14 +16,18 @@ from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
 
-def _run(name: str, job: Callable[[Event], bool]) -> None:
-    """Ctrl-C and SIGTERM only ask the job to stop: rclpy's own handlers would end publishing before the flush."""
-    stop = Event()
+def _on_signals(action: Callable[[], object]) -> None:
     for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda *_: action())
+
+
+def _run(name: str, job: Callable[[], bool]) -> None:
+    # Until a job says otherwise there is nothing to save, and compiling may take a minute.
+    _on_signals(lambda: os._exit(0))
     try:
+        # rclpy's own handlers would end publishing before the flush.
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        succeeded = job(stop)
+        succeeded = job()
     except (ValueError, OSError, RuntimeError) as error:
         get_logger(name).fatal(str(error))
         succeeded = False
@@ -31,12 +35,15 @@ def _run(name: str, job: Callable[[Event], bool]) -> None:
     sys.exit(0 if succeeded else 1)
 
 
-def _label(stop: Event) -> bool:
-    from sonarseg_ros.nodes.node import SonarsegNode
+def _label() -> bool:
+    from sonarseg_ros.nodes.node import SUCCESS, SonarsegNode
 
-    node = SonarsegNode()
+    node, stop = SonarsegNode(), Event()
     try:
-        if not node.start():
+        if node.settings.autostart and node.trigger_configure() != SUCCESS:
+            return False
+        _on_signals(stop.set)
+        if node.settings.autostart and node.trigger_activate() != SUCCESS:
             return False
         executor = SingleThreadedExecutor()
         executor.add_node(node)
@@ -48,10 +55,11 @@ def _label(stop: Event) -> bool:
         node.destroy_node()
 
 
-def _play(stop: Event) -> bool:
+def _play() -> bool:
     from sonarseg_ros.nodes.player import Player
 
-    player = Player()
+    player, stop = Player(), Event()
+    _on_signals(stop.set)
     player.play(stop.is_set)
     player.destroy_node()
     return True

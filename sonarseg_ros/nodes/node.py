@@ -62,9 +62,6 @@ class SonarsegNode(LifecycleNode):
     def on_shutdown(self, state: Any) -> TransitionCallbackReturn:
         return self._attempt("shut down", self.finish)
 
-    def start(self) -> bool:
-        return not self.settings.autostart or self.trigger_configure() == SUCCESS == self.trigger_activate()
-
     def finish(self) -> None:
         """Flush, and close the log and the publishers."""
         self._deactivate()

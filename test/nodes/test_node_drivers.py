@@ -119,8 +119,8 @@ def test_ned_odometry_that_comes_late_with_a_dvl_a_mounting_and_a_datum(make_rig
     rig.until(lambda: rig.value("navigation", "altitude age (s)") != "unknown")
 
 
-def test_one_side_of_a_multibeam_sonar_without_range_or_navigation(make_rig):
-    rig = make_rig({"starboard/ping": forms.RAW}).start()
+def test_one_side_of_a_multibeam_sonar_without_range_or_odometry(make_rig):
+    rig = make_rig({"starboard/ping": forms.RAW, "altitude": "std_msgs/msg/Float32"}).start()
     for n, beams in enumerate(survey().samples[Side.STARBOARD].reshape(-1, 5, 500)):
         rig.send("starboard/ping", forms.raw(beams.T, 0, header=forms.header((n + 1) * 10**9)))
     rig.await_rows(PINGS, [Side.STARBOARD])
@@ -130,3 +130,4 @@ def test_one_side_of_a_multibeam_sonar_without_range_or_navigation(make_rig):
     assert rig.await_contacts() and not rig.heard["contacts"]
     rig.until(lambda: rig.says("starboard", "set input.range"))
     assert rig.health["port"].level == rig.health["port"].OK
+    rig.until(lambda: rig.send("altitude", {"data": 4.5}) or rig.value("navigation", "altitude age (s)") != "unknown")
