@@ -43,7 +43,18 @@ setup(
     ],
     extras_require={
         "train": TRAINING,
-        "test": ["pytest", "hypothesis", "mcap", "pillow", "pyxtf", "scikit-image", "scipy"],
+        "test": [
+            "pytest",
+            "hypothesis",
+            "mcap",
+            "matplotlib",
+            "pillow",
+            "pyxtf",
+            "scikit-fuzzy",
+            "scikit-image",
+            "scikit-learn",
+            "scipy",
+        ],
     },
     entry_points={
         "console_scripts": [

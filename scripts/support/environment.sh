@@ -68,7 +68,7 @@ install_group() {
   elif [[ $1 == run ]]; then
     pip_install -c "$pins" "setuptools>=64,<80" wheel -e "$root"
   else
-    pip_install -c "$pins" ruff mypy -e "$root[$1]"
+    pip_install -c "$pins" -e "$root[$1]"
   fi
 }
 
@@ -105,7 +105,7 @@ prepare() {
     once "a Python environment" /dev/null make_environment
     [[ -n $sourced_ros ]] || once "ROS 2" requirements/ros.txt install_group ros
     for group in run "$@"; do
-      once "the $group requirements" "requirements/$group.txt" install_group "$group"
+      once "the $group requirements" "setup.py requirements/$group.txt" install_group "$group"
     done
     once "the package" setup.py install_package
     once "the message packages" sonarseg_ros/messages/declarations.py build_messages
