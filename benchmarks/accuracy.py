@@ -162,7 +162,7 @@ def markdown(rows: Iterable[list[str]]) -> str:
 
 def with_table(page: str, name: str, table: str) -> str:
     """The page with this table in place of the one that follows `<!-- table: NAME -->`."""
-    page, found = re.subn(rf"(<!-- table: {name} -->\n)\n?(\|.*\n)*", lambda match: f"{match[1]}\n{table}", page)
+    page, found = re.subn(rf"(<!-- table: {name} -->\n)\n?(\|.*\n)*\n?", rf"\1\n{table}\n", page)
     if found != 1:
         raise ValueError(f"the page must have one line <!-- table: {name} -->, and has {found}")
     return page

@@ -1,20 +1,15 @@
 """The pipeline's settings under comparison."""
 
 from functools import partial
+from pathlib import Path
 
 import sonarseg_ros
 from benchmarks.real import Segmenter
 from sonarseg_ros.core.config import Config
 from sonarseg_ros.core.types import MAX_SAMPLES
+from sonarseg_ros.parameters import read_parameter_file
 
-_BEYOND_THE_PAPER = {
-    "method.max_cells": MAX_SAMPLES,
-    "method.flicker": False,
-    "method.local_background": False,
-    "method.pooling": False,
-    "method.clutter_test": False,
-}
-RGLT_II = Config().updated(_BEYOND_THE_PAPER)
+RGLT_II = read_parameter_file(Path(__file__).parents[1] / "config/paper.yaml")
 RGLT_I = RGLT_II.updated({"method.stdf": False})
 
 
