@@ -19,6 +19,7 @@ _SHORT_RUN, _FEW_ROWS = 6.0, 1.2
 _THIN = 5.0
 _HIGHLIGHT_WEIGHT, _SHADOW_WEIGHT, _PAIR_WEIGHT, _REVERSED_PAIR_WEIGHT = 0.16, 0.05, 1.1, 0.65
 _USUAL_CLUTTER, _LEAST_CLUTTER = 0.08, 0.03
+_MOST_OVER_TYPICAL = 8.0
 _SURROUND_TILES = 6
 _LATEST_STRIPS = 12
 _NEGLIGIBLE_AREA = 8
@@ -47,16 +48,24 @@ def _clutter(energy: np.ndarray, box: np.void, end: int) -> float:
     """The root mean square of the pooled contrast around the box. Being no median, it feels a field of rocks."""
     top, foot = box["first_row"] // TILE, box["last_row"] // TILE
     left, right = box["first_cell"] // TILE, box["last_cell"] // TILE
-    first_strip = max(max(top, foot - _LATEST_STRIPS) - _SURROUND_TILES - 2, 0)
-    total, count = 0.0, 0
-    for strip in range(first_strip, min(foot + _SURROUND_TILES + 1, end // TILE)):
+    strips = range(
+        max(max(top, foot - _LATEST_STRIPS) - _SURROUND_TILES - 2, 0), min(foot + _SURROUND_TILES + 1, end // TILE)
+    )
+    tiles = range(max(left - _SURROUND_TILES, 0), min(right + _SURROUND_TILES + 1, energy.shape[2]))
+    values, count, inverses = np.empty(len(strips) * len(tiles)), 0, 0.0
+    for strip in strips:
         slot = strip % energy.shape[1]
-        for tile in range(max(left - _SURROUND_TILES, 0), min(right + _SURROUND_TILES + 1, energy.shape[2])):
-            if not (top - 1 <= strip <= foot + 1 and left - 1 <= tile <= right + 1):
-                value = 0.085 * energy[0, slot, tile] + energy[1, slot, tile]
-                if value == value:
-                    total, count = total + value, count + 1
-    return np.sqrt(total / count + _LEAST_CLUTTER**2) if count else 3 * _USUAL_CLUTTER
+        for tile in tiles:
+            value = 0.085 * energy[0, slot, tile] + energy[1, slot, tile] + _LEAST_CLUTTER**2
+            if value == value and not (top - 1 <= strip <= foot + 1 and left - 1 <= tile <= right + 1):
+                values[count], count, inverses = value, count + 1, inverses + 1 / value
+    if not count:
+        return 3 * _USUAL_CLUTTER
+    # A wreck next door is no clutter. The harmonic mean hardly feels it, and so can limit it.
+    most, total = _MOST_OVER_TYPICAL * count / inverses, 0.0
+    for value in values[:count]:
+        total += min(value, most)
+    return np.sqrt(total / count)
 
 
 @kernel

@@ -5,6 +5,7 @@ import numpy as np
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, GROWN, HISTORY_ROWS, SEED
 
+_SEEDS_THAT_CAST, _SHADOW_GAP = 16, 6
 _FIELDS = "group kind first_row last_row first_cell last_cell area grey seeds seed_grey runs tops bare_line"
 REGION = np.dtype([(name, np.int64) for name in _FIELDS.split()])
 """What grew from one seed in one step. `kind` is BRIGHT or DARK, and `grey` sums the level picture over it.
@@ -40,6 +41,9 @@ def _fill(
             is_seed = marks[slot, np.uint64(cell)] & SEED > 0
             seeds, seed_grey = seeds + is_seed, seed_grey + is_seed * level[slot, np.uint64(cell)]
             tops += not marks[(row - 1) % HISTORY_ROWS, np.uint64(cell)] & kind
+        if kind == BRIGHT and seeds >= _SEEDS_THAT_CAST:  # Just behind a clear highlight, dark is shadow.
+            for cell in range(right + 1, min(right + 1 + _SHADOW_GAP, width)):
+                marks[slot, cell] |= SEED if marks[slot, cell] == DARK else 0
         runs += 1
         area += right - left + 1
         first_row, last_row = min(first_row, row), max(last_row, row)

@@ -1,7 +1,7 @@
 """Poses, altitudes and fixes by time, whether they come before or after their pings."""
 
 from bisect import bisect_left, bisect_right
-from math import isfinite, nan, remainder, tau
+from math import hypot, isfinite, nan, remainder, tau
 from threading import Lock
 from typing import Generic, TypeVar
 
@@ -9,6 +9,7 @@ from sonarseg_ros.core.geodesy import Datum
 from sonarseg_ros.core.types import Pose
 
 Value = TypeVar("Value")
+_RECENT_FIX, _WILD_FIX = 30.0, 50.0  # Seconds, metres.
 
 
 class _Series(Generic[Value]):
@@ -54,6 +55,11 @@ def _between(a: Pose, b: Pose, share: float) -> Pose:
     )
 
 
+def _agree(old: Datum, new: Datum) -> bool:
+    x, y = old.to_local(new.lat, new.lon)
+    return hypot(x - new.x, y - new.y) < _WILD_FIX
+
+
 class Navigation:
     """The vehicle's recent track. Anything further than `max_age` seconds from the time asked for is unknown.
 
@@ -66,6 +72,7 @@ class Navigation:
         self._poses = _Series[Pose](capacity)
         self._altitudes = _Series[float](capacity)
         self._ties = _Series[Datum](capacity)
+        self._doubted: Datum | None = None
         self._untied_fixes: list[tuple[float, float, float]] = []
 
     def add_pose(self, time: float, pose: Pose) -> bool:
@@ -116,8 +123,15 @@ class Navigation:
         return self._datum or (ties[0][1] if ties else None)
 
     def _tie(self, time: float, lat: float, lon: float) -> None:
+        """A fix that leaps away from a recent one waits for another to agree: the last before a dive is often wild."""
         if pose := self._interpolated(time):
-            self._ties.add(time, Datum(lat, lon, pose.x, pose.y, time))
+            tie = Datum(lat, lon, pose.x, pose.y, time)
+            recent = [old for stamp, old in self._ties.around(time) if 0 < time - stamp < _RECENT_FIX]
+            if not recent or _agree(recent[0], tie) or (self._doubted and _agree(self._doubted, tie)):
+                self._ties.add(time, tie)
+                self._doubted = None
+            else:
+                self._doubted = tie
 
     def _interpolated(self, time: float) -> Pose | None:
         near = self._poses.around(time)

@@ -6,6 +6,8 @@ from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BRIGHT, DARK, GROWN, HISTORY_ROWS
 
 _WIDEST_HOLE = 3
+# Cells that a shadow loses to pooling, at its two ends together.
+_BLURRED_EDGES = 0.5
 _SPUR_RATIO, _SHORTEST_SPUR = 12, 64
 
 
@@ -67,9 +69,9 @@ def outline(
             starts[shaded_rows] = start
             shaded_rows += 1
             if end < cells - _WIDEST_HOLE:
-                shares[measured_rows] = (end - start) / (origin + end)
+                shares[measured_rows] = (end - start + _BLURRED_EDGES) / (origin + end)
                 measured_rows += 1
-    share = _quantile(shares[:measured_rows], 0.7) if 2 * measured_rows > shaded_rows else np.nan
+    share = _quantile(shares[:measured_rows], 0.9) if 2 * measured_rows > shaded_rows else np.nan
     if lit_rows:
         return lit_sum / lit_rows, _quantile(fronts[:lit_rows], 0.1), _quantile(backs[:lit_rows], 0.9), share
     edge = _quantile(starts[:shaded_rows], 0.3) if shaded_rows else float(first_cell)
