@@ -131,3 +131,11 @@ def test_the_last_fix_before_the_dive_ties_the_frame_even_if_it_beats_its_pose()
     assert navigation.pose_at(900).datum == Datum(50, 8, 5, 0, 0.5)
     navigation.forget_after(100)
     assert navigation.pose_at(900) is None and navigation.datum_at(100).lat == 50
+
+
+def test_a_wild_fix_is_ignored_unless_the_next_agrees():
+    navigation = Navigation()
+    for second, lat in enumerate([50, 50.01, 50.00001, 50.02, 50.02]):
+        navigation.add_pose(second, Pose(0, 0))
+        navigation.add_fix(second, lat, 8)
+    assert [navigation.datum_at(second).lat for second in range(5)] == [50, 50, 50.00001, 50.00001, 50.02]

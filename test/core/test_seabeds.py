@@ -202,3 +202,9 @@ def test_speckle_that_spans_many_samples_is_quiet():
     image = np.hypot(*ndimage.gaussian_filter1d(parts, 6, axis=2))
     image[:, :150] *= 0.04
     assert not segment(image).contacts
+
+
+def test_a_small_object_beside_a_wreck_is_still_found():
+    image = seabed(500, 1000)
+    wreck, small = plant(image, 100, 300, pings=150, width=40, shadow=200), plant(image, 266, 380, pings=8, shadow=24)
+    assert near(segment(image).contacts, [wreck, small])
