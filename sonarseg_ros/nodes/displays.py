@@ -1,7 +1,10 @@
 """The topics for RViz. They are made only while someone listens, and only in time that the pings leave over."""
 
 from collections import deque
+from dataclasses import replace
 from time import monotonic
+
+import numpy as np
 
 from sonarseg_ros.core.types import Block, Side
 from sonarseg_ros.messages.driver import Fields
@@ -37,7 +40,8 @@ class Displays:
         self._overlay_header, self._overlay_stale = header, True
         if self._outputs.listeners("cloud"):
             waiting = self._unclouded[block.side]
-            waiting.append((block, frames))
+            # Of the full-size labels the cloud needs only the shape.
+            waiting.append((replace(block, labels=np.broadcast_to(0, block.labels.shape)), frames))
             if len(waiting) > _MOST_WAITING_BLOCKS:
                 waiting.popleft()
                 self.shed += 1

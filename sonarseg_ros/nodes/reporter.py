@@ -37,6 +37,7 @@ class Reporter:
         # The log comes first, so that whatever has been published survives a crash.
         for contact in block.contacts:
             self._log.add_contact(contact, frames.odometry)
+            contact.picture = None  # The displays keep contacts for hours, and only the log wants this.
         self.coverage[block.side].note_block(block)
         self._outputs.send(f"{block.side.value}/labels", results.image_fields(block.labels, header))
         if block.contacts:
