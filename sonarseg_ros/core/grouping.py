@@ -16,18 +16,31 @@ WHOLE, LIT, UNLIT = 0, BRIGHT, DARK
 
 
 @kernel
+def _reach(a: np.void, b: np.void) -> float:
+    """The gap in cells that two parts of one object may leave. Larger parts leave more."""
+    return 2 + min(np.sqrt(min(a["area"], b["area"])) + 0.2 * np.sqrt(max(a["area"], b["area"])), 40)
+
+
+@kernel
+def _casts(lit: np.void, unlit: np.void) -> bool:
+    """Whether one region is the other's shadow. The dim top of the object may lie between them."""
+    if lit["kind"] != BRIGHT or unlit["kind"] != DARK or lit["first_cell"] >= unlit["first_cell"]:
+        return False
+    abreast = lit["first_row"] <= unlit["last_row"] and unlit["first_row"] <= lit["last_row"]
+    top = 10 + min(unlit["last_cell"] - unlit["first_cell"], 40) / 2
+    return abreast and unlit["first_cell"] - lit["last_cell"] - 1 <= _reach(lit, unlit) + top
+
+
+@kernel
 def _belong_together(a: np.void, b: np.void) -> bool:
     row_gap = max(a["first_row"] - b["last_row"], b["first_row"] - a["last_row"]) - 1
     if row_gap >= _WIDEST_ROW_GAP:
         return False
     cell_gap = max(a["first_cell"] - b["last_cell"], b["first_cell"] - a["last_cell"]) - 1
-    reach = 2 + min(np.sqrt(min(a["area"], b["area"])) + 0.2 * np.sqrt(max(a["area"], b["area"])), 40)
-    if row_gap <= reach / 2 and cell_gap <= reach:
+    reach = _reach(a, b)
+    if row_gap <= reach / 4 and cell_gap <= reach:
         return True
-    near, far = (a, b) if a["first_cell"] < b["first_cell"] else (b, a)
-    # The unlit top of an object lies between its highlight and its shadow.
-    casts = near["kind"] == BRIGHT and far["kind"] == DARK and row_gap < 0
-    return casts and cell_gap <= reach + 10 + min(far["last_cell"] - far["first_cell"], 40) / 2
+    return _casts(a, b) or _casts(b, a)
 
 
 @kernel
@@ -70,7 +83,7 @@ def _mark_bare_line(regions: np.ndarray, new: int, first_near: int, first_new: i
     """A thin highlight that carries on along track with no shadow is a bare line: a cable, or the sea surface."""
     region = regions[new]
     for other in regions[first_new:]:
-        if other["kind"] == DARK and other["area"] >= _LEAST_COMPANY and _belong_together(region, other):
+        if other["kind"] == DARK and other["area"] >= _LEAST_COMPANY and _casts(region, other):
             return
     for old in range(first_near, first_new):
         if _is_thread(regions[old]) and _belong_together(region, regions[old]):
