@@ -10,32 +10,29 @@ from benchmarks import real
 from benchmarks.simulated import scenarios, with_and_without_altimeter
 
 REAL = [
-    ("effigy", "found", ge, 0.88),
-    ("effigy", "other_contacts", le, 1.8),
-    ("effigy", "highlight_iou", ge, 0.45),
-    ("seafloor", "quiet_crops", ge, 0.72),
-    ("terrain", "water_iou", ge, 0.88),
-    ("terrain", "shadow_iou", ge, 0.25),
-    pytest.param(
-        *("scotsman", "wreck_is_top", ge, 1),
-        marks=pytest.mark.xfail(reason="the wreck's contact spreads over most of the side"),
-    ),
-    ("scotsman", "wreck_shadow", ge, 0.90),
-    ("scotsman", "small_objects", ge, 4),
-    ("scotsman", "bare_contacts", le, 2),
-    ("noise", "contacts", le, 4),
+    ("effigy", "found", ge, 0.93),
+    ("effigy", "other_contacts", le, 0.5),
+    ("effigy", "highlight_iou", ge, 0.53),
+    ("seafloor", "quiet_crops", ge, 0.95),
+    ("terrain", "water_iou", ge, 0.93),
+    ("terrain", "shadow_iou", ge, 0.62),
+    ("scotsman", "wreck_is_top", ge, 1),
+    ("scotsman", "wreck_shadow", ge, 0.95),
+    ("scotsman", "small_objects", ge, 6),
+    ("scotsman", "bare_contacts", le, 0),
+    ("noise", "contacts", le, 0),
 ]
 SIMULATED = [
-    ("calm", "recall", ge, 0.94),
-    ("calm", "false_share", le, 0.67),
-    ("calm", "miou", ge, 0.49),
-    ("calm", "position_error", le, 0.2),
+    ("calm", "recall", ge, 0.95),
+    ("calm", "false_share", le, 0.025),
+    ("calm", "miou", ge, 0.83),
+    ("calm", "position_error", le, 0.15),
     ("calm", "height_error", le, 0.08),
-    ("hazards", "recall", ge, 0.72),
-    ("hazards", "false_share", le, 0.74),
-    ("hazards", "position_error", le, 0.25),
-    ("worst", "recall", ge, 0.75),
-    ("worst", "false_share", le, 0.72),
+    ("hazards", "recall", ge, 0.88),
+    ("hazards", "false_share", le, 0.05),
+    ("hazards", "position_error", le, 0.2),
+    ("worst", "recall", ge, 0.88),
+    ("worst", "false_share", le, 0.05),
 ]
 
 
