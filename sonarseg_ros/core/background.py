@@ -12,11 +12,12 @@ _SHADOW_DROP, _HIGHLIGHT_RISE = 1.0, 1.1
 # For each strip, how much of such a difference is accepted as seabed, so that a new sediment is learnt in the end.
 _CREEP = 0.005
 _END_RATE = 0.06
+_TOP_TILES, _WIDEST_SHADOW_TILES = 3, 64
 
 
 @kernel
-def _along_track(levels: np.ndarray, strip: int, bottom: np.ndarray, out: np.ndarray) -> None:
-    """The median over neighbouring strips. Water and missing tiles count as the strip's own."""
+def _along_track(levels: np.ndarray, strip: int, bottom: np.ndarray, out: np.ndarray, extremes: np.ndarray) -> None:
+    """The median and extremes over neighbouring strips. Water and missing tiles count as the strip's own."""
     own = levels[strip % RECENT_STRIPS]
     stack = np.empty((2 * STRIP_LAG + 1, len(own)), np.float32)
     for row in range(len(stack)):
@@ -28,6 +29,7 @@ def _along_track(levels: np.ndarray, strip: int, bottom: np.ndarray, out: np.nda
     sort_columns(stack)
     for tile in range(len(own)):
         out[tile] = stack[STRIP_LAG, tile] if own[tile] == own[tile] else own[tile]
+        extremes[0, tile], extremes[1, tile] = stack[0, tile], stack[-1, tile]
 
 
 @kernel
@@ -58,19 +60,38 @@ def _along_range(residual: np.ndarray, from_nadir: bool, rate: float, ends: np.n
 
 
 @kernel
-def _hold_objects(levels: np.ndarray, last: np.ndarray, curve: np.ndarray, response: float) -> None:
+def _hold_objects(
+    levels: np.ndarray, extremes: np.ndarray, last: np.ndarray, curve: np.ndarray, response: float
+) -> None:
     """Where the level has left both the last background and the range gain behind, keep the last background."""
     drop, rise = _SHADOW_DROP * response, _HIGHLIGHT_RISE * response
-    for tile in range(2, len(levels)):
-        change, offset = levels[tile] - last[tile], levels[tile] - curve[tile]
-        shadow = change < -drop and offset < -drop / 2
-        if shadow or (change > rise and offset > 0.7 * rise and tile > REACH):
+    since_shadow = len(levels)
+    for tile in range(len(levels) - 1, 1, -1):
+        change, level = levels[tile] - last[tile], levels[tile]
+        # A strip that an object half covers would be a step by which the background could follow it.
+        extreme = extremes[int(change > 0), tile]
+        if abs(change) > drop / 4 and abs(extreme - level) > drop / 3 and tile > REACH:
+            level = extreme
+        held = level < last[tile] - drop and level < curve[tile] - drop / 2
+        since_shadow = 0 if held else since_shadow + 1
+        if change > rise / 4 and tile > REACH // 2:
+            if (
+                since_shadow <= _TOP_TILES and change > rise / 3
+            ):  # What casts a shadow is an object, even if it is not very bright.
+                held, since_shadow = True, 1
+            elif level > last[tile] + rise and level > curve[tile] + 0.7 * rise and tile > REACH:
+                # Seabed that comes out of a long shadow is no brighter than that nearer in.
+                held = True
+                for nearer in range(max(tile - _WIDEST_SHADOW_TILES, REACH), tile):
+                    held &= not last[nearer] - curve[nearer] > level - curve[tile] - rise / 2
+        if held:
             levels[tile] = last[tile] + _CREEP * change
 
 
 @kernel
 def _follow_seabed(
     levels: np.ndarray,
+    extremes: np.ndarray,
     curve: np.ndarray,
     from_nadir: bool,
     rate: float,
@@ -79,7 +100,7 @@ def _follow_seabed(
     last: np.ndarray,
 ) -> None:
     """Move `last` on by one strip. All arrays begin at the first tile of seabed."""
-    _hold_objects(levels, last, curve, response)
+    _hold_objects(levels, extremes, last, curve, response)
     if from_nadir:  # A crop may hold anything, even the first return, and then the curve does harm.
         levels -= curve
     if fill_gaps(levels):
@@ -101,14 +122,16 @@ def _update(
     last: np.ndarray,
     surface: np.ndarray,
 ) -> None:
-    tiles = np.empty(len(curve), np.float32)
+    tiles, extremes = np.empty(len(curve), np.float32), np.empty((2, len(curve)), np.float32)
     for strip in range(count - STRIPS - STRIP_LAG, count - STRIP_LAG):
         slot = strip % RECENT_STRIPS
         first = min(int(np.ceil(bottom[slot] / TILE)), len(tiles) - 1)
         if local:
-            _along_track(levels, strip, bottom, tiles)
+            _along_track(levels, strip, bottom, tiles, extremes)
             rate = max(1 / max(strip + 1, 1), _END_RATE)
-            _follow_seabed(tiles[first:], curve[first:], bottom[slot] > 0, rate, response, ends, last[first:])
+            _follow_seabed(
+                tiles[first:], extremes[:, first:], curve[first:], bottom[slot] > 0, rate, response, ends, last[first:]
+            )
             last[:first] = np.nan
         for tile in range(first, len(tiles)):
             level = last[tile] if last[tile] == last[tile] else curve[tile]

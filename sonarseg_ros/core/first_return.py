@@ -82,16 +82,21 @@ def score_bins(padded: np.ndarray, score: np.ndarray, clear: np.ndarray) -> None
         )
         clear[index] = rise > 3 * least_rise
 
-    # Water does not lie beyond seabed, nor does the seabed begin before a clean step out of the dark.
-    passed, first_lit = zero, bins - 1
+    # Water lies beyond neither seabed nor a clean step out of the dark, unless the level has fallen back since.
+    passed, earlier, fallen, first_lit = zero, zero, zero, bins - 1
     for index in range(1, bins - 5):
         passed += np.float32(lit[index])
-        score[index + 5] -= np.float32(2.5) * _soften(passed, 8)
+        if steps[index] > earlier and index > 4:
+            earlier, fallen = steps[index], padded[index + _PAD - 1] + steps[index] / 2
+        if padded[index + _PAD + 3] < fallen:
+            earlier = zero
+        score[index + 5] -= np.float32(2.5) * _soften(passed, 8) + np.float32(4) * _soften(earlier * earlier, 0.3)
         first_lit = min(first_lit, index + 2) if lit[index] and index > 2 else first_lit
+    # But near the transducer such a step may be the receiver waking up, if another follows before any seabed.
     later = zero
     for index in range(first_lit, 2, -1):
         later = max(later, steps[index])
-        score[index - 3] -= np.float32(4) * _soften(later * later, 0.5)
+        score[index - 3] -= np.float32(5) * _soften(later * later, 0.5) if index - 3 < bins // 14 else zero
 
 
 @kernel

@@ -11,6 +11,8 @@ _WIDEST_ROW_GAP = LABEL_LAG - MARK_LAG
 _SHORTEST_THREAD = 20
 _WIDEST_THREAD = 16
 _LEAST_COMPANY = 20
+_SHORTEST_LINE, _WIDEST_LINE = 128, 48
+_BARE, _LONG = 1, 2
 WHOLE, LIT, UNLIT = 0, BRIGHT, DARK
 """A candidate is three regions: all of it, its highlights, and its shadows."""
 
@@ -87,13 +89,31 @@ def _mark_bare_line(regions: np.ndarray, new: int, first_near: int, first_new: i
             return
     for old in range(first_near, first_new):
         if _is_thread(regions[old]) and _belong_together(region, regions[old]):
-            region["bare_line"] = True
+            region["line"] = _BARE
             # Its start could not be known for a line then. It joins now, unless it has become part of an object.
             company = 0
             for other in range(first_new):
                 if not _is_thread(regions[other]) and _root(regions, other) == _root(regions, old):
                     company += regions[other]["area"]
-            regions[old]["bare_line"] |= company < _LEAST_COMPANY
+            regions[old]["line"] = _BARE if company < _LEAST_COMPANY else regions[old]["line"]
+
+
+@kernel
+def is_long_line(whole: np.void) -> bool:
+    rows = whole["last_row"] - whole["first_row"] + 1
+    return rows >= _SHORTEST_LINE and whole["area"] <= min(_WIDEST_LINE, rows / 4) * rows
+
+
+@kernel
+def _continues_line(region: np.void, earlier: np.ndarray) -> bool:
+    rows = region["last_row"] - region["first_row"] + 1
+    runs_on = rows >= _SHORTEST_THREAD and region["area"] <= _WIDEST_LINE * rows
+    for other in earlier:
+        if other["line"] == _LONG and _belong_together(region, other):
+            within = other["first_cell"] - 6 <= region["first_cell"] and region["last_cell"] <= other["last_cell"] + 6
+            if within or (runs_on and region["first_row"] <= other["last_row"] + 1):
+                return True
+    return False
 
 
 @kernel
@@ -107,12 +127,12 @@ def _link(regions: np.ndarray, first_new: int) -> None:
     while first_near < first_new and regions[first_near]["last_row"] < top - _WIDEST_ROW_GAP:
         first_near += 1
     for new in range(first_new, len(regions)):
-        regions[new]["bare_line"] = False
-        if _is_thread(regions[new]):
+        regions[new]["line"] = _LONG if _continues_line(regions[new], regions[first_near:first_new]) else 0
+        if _is_thread(regions[new]) and not regions[new]["line"]:
             _mark_bare_line(regions, new, first_near, first_new)
         for old in range(first_near, new):
-            # Bare lines keep to themselves, or they would string together every object that they pass.
-            if regions[old]["bare_line"] == regions[new]["bare_line"] and _belong_together(regions[old], regions[new]):
+            # Lines keep to themselves, or they would string together every object that they pass.
+            if regions[old]["line"] == regions[new]["line"] and _belong_together(regions[old], regions[new]):
                 _unite(regions, old, new)
 
 
@@ -128,6 +148,9 @@ def _summarise(regions: np.ndarray) -> np.ndarray:
     for region in regions:
         _absorb(candidates[region["group"], WHOLE], region)
         _absorb(candidates[region["group"], region["kind"]], region)
+    for region in regions:
+        if is_long_line(candidates[region["group"], WHOLE]):
+            region["line"] = _LONG
     return candidates
 
 

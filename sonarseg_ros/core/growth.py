@@ -6,12 +6,12 @@ from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, GROWN, HISTORY_ROWS, SEED
 
 _SEEDS_THAT_CAST, _SHADOW_GAP = 16, 6
-_FIELDS = "group kind first_row last_row first_cell last_cell area grey seeds seed_grey runs tops bare_line"
+_FIELDS = "group kind first_row last_row first_cell last_cell area grey seeds seed_grey runs tops line"
 REGION = np.dtype([(name, np.int64) for name in _FIELDS.split()])
 """What grew from one seed in one step. `kind` is BRIGHT or DARK, and `grey` sums the level picture over it.
 
 `seeds` and `seed_grey` are the same for its seeds alone.
-`runs` counts its runs along range and `tops` those along track. `group` and `bare_line` are for grouping.
+`runs` counts its runs along range and `tops` those along track. `group` and `line` are for grouping.
 """
 
 

@@ -5,10 +5,11 @@ import numpy as np
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import BRIGHT, DARK, GROWN, HISTORY_ROWS
 
-_WIDEST_HOLE = 3
+_WIDEST_HOLE = 10
+_END_MARGIN = 3
 # Cells that a shadow loses to pooling, at its two ends together.
 _BLURRED_EDGES = 0.5
-_SPUR_RATIO, _SHORTEST_SPUR = 12, 64
+_SPUR_RATIO, _SHORTEST_SPUR, _THICKEST_SPUR = 12, 64, 24
 
 
 @kernel
@@ -32,8 +33,8 @@ def last_solid_cell(marks: np.ndarray, first_row: int, last_row: int, first_cell
     for row in range(first_row, last_row + 1):
         mark = marks[row % HISTORY_ROWS, first_cell : last_cell + 1]
         for cell in range(len(counts)):
-            counts[cell] += mark[cell] & GROWN > 0
-    spur, cell = counts.max() // _SPUR_RATIO, len(counts) - 1
+            counts[cell] += (3 if mark[cell] & BRIGHT else 1) if mark[cell] & GROWN else 0
+    spur, cell = min(counts.max() // _SPUR_RATIO, _THICKEST_SPUR), len(counts) - 1
     while counts[cell] < spur:
         cell -= 1
     return first_cell + cell if len(counts) - cell > _SHORTEST_SPUR else last_cell
@@ -59,16 +60,18 @@ def outline(
             if kind == BRIGHT | GROWN:
                 front, back = cell if front < 0 else front, cell + 1
             elif kind == DARK | GROWN:
-                run_start, run_end = cell if run_end < 0 or cell - run_end > _WIDEST_HOLE else run_start, cell + 1
+                # Noise makes holes in a faint shadow, but only a highlight or a wide gap ends it.
+                broken = run_end < max(back, 0) or cell - run_end > _WIDEST_HOLE
+                run_start, run_end = cell if broken else run_start, cell + 1
                 if run_end - run_start > end - start:
                     start, end = run_start, run_end
         if front >= 0:
-            fronts[lit_rows], backs[lit_rows] = front, max(back, start)
+            fronts[lit_rows], backs[lit_rows] = front, start if start > front else back
             lit_rows, lit_sum = lit_rows + 1, lit_sum + row
         if start >= 0:
             starts[shaded_rows] = start
             shaded_rows += 1
-            if end < cells - _WIDEST_HOLE:
+            if end < cells - _END_MARGIN:
                 shares[measured_rows] = (end - start + _BLURRED_EDGES) / (origin + end)
                 measured_rows += 1
     share = _quantile(shares[:measured_rows], 0.9) if 2 * measured_rows > shaded_rows else np.nan

@@ -16,7 +16,7 @@ from sonarseg_ros.core.gain import RangeGain
 from sonarseg_ros.core.grid import BLOCK, CONTRAST_LAG, LABEL_LAG, MARK_LAG, STRIP_LAG, TILE
 from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE, Grouping
 from sonarseg_ros.core.growth import Growth
-from sonarseg_ros.core.interference import remove_streaks
+from sonarseg_ros.core.interference import Interference
 from sonarseg_ros.core.relief import Relief
 from sonarseg_ros.core.response import Response
 from sonarseg_ros.core.seeds import mark_neighbourhoods, mark_single_cells
@@ -52,6 +52,7 @@ class Segmenter:
         self._background = Background(width)
         self._speckle = Speckle()
         self._response = Response(self.waterfall.cell_size)
+        self._interference = Interference(width)
         self._texture = Texture(width)
         self._growth = Growth(width)
 
@@ -89,7 +90,7 @@ class Segmenter:
             response.update(strips, bottom, self.bottom.usual_rise, laws.skew)
         self.contrast.update(cells, surface, bottom, self.waterfall.rows - CONTRAST_LAG, response.value)
         if method.flicker and self._nadir:
-            remove_streaks(self.contrast.recent, self.waterfall.rows - CONTRAST_LAG)
+            self._interference.remove(self.contrast.recent, self.waterfall.rows - CONTRAST_LAG)
         return laws
 
     def _seed(self, method: Method, laws: Laws, false_alarm: float) -> None:

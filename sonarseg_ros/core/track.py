@@ -17,7 +17,7 @@ from sonarseg_ros.core.types import Pose, Side
 # Stamps come in bunches and positions in steps, so motion is measured over at least this many rows.
 _SHORTEST_BASELINE = 32
 _WIDEST_TURN_RADIUS = 50.0
-_SMALLEST_TURN = radians(4)
+_SMALLEST_TURN = radians(6)
 
 
 class Motion(NamedTuple):
