@@ -83,3 +83,9 @@ def test_a_ping_that_starts_on_the_seabed_is_still_searched():
     image = seabed(water=0)
     truth = plant(image, 200, 300)
     assert near(contacts_of(run(image)), [truth])
+
+
+def test_the_edge_of_much_brighter_ground_is_not_the_bottom():
+    image = over(np.full(600, 120))
+    image[200:, 400:] *= 8
+    assert np.abs(tracked(image) - 120).max() <= 2

@@ -208,3 +208,38 @@ def test_a_small_object_beside_a_wreck_is_still_found():
     image = seabed(500, 1000)
     wreck, small = plant(image, 100, 300, pings=150, width=40, shadow=200), plant(image, 266, 380, pings=8, shadow=24)
     assert near(segment(image).contacts, [wreck, small])
+
+
+def test_a_wide_bright_body_is_not_taken_for_interference():
+    image = seabed(400, 1000)
+    truth = plant(image, 100, 400, pings=100, width=170, shadow=0)
+    result = segment(image)
+    assert near(result.contacts, [truth])
+    assert (result.labels[100:200, 400:570] == Label.HIGHLIGHT).mean() > 0.95
+
+
+def test_a_dull_wreck_is_known_by_its_shadow():
+    image = seabed(500, 1000)
+    image[150:350, 400:520] *= 2.2
+    image[150:350, 520:750] *= 0.1
+    result = segment(image)
+    assert near(result.contacts, [(150, 349, 400, 749)], slack=20)
+    assert (result.labels[150:350, 400:520] == Label.HIGHLIGHT).mean() > 0.9
+
+
+def test_a_wreck_in_the_first_pings_leaves_no_ghost():
+    image = seabed(600, 1000)
+    plant(image, 0, 350, pings=80, width=60, shadow=330)
+    assert [contact.last_ping < 100 for contact in segment(image).contacts] == [True]
+
+
+def test_an_object_beside_a_pipeline_is_a_contact_of_its_own():
+    image = seabed(600)
+    pipeline, beside = plant(image, 0, 300, pings=600, width=8, shadow=24), plant(image, 300, 344)
+    assert near(segment(image).contacts, [beside, pipeline])
+
+
+def test_a_null_of_the_beam_is_no_contact():
+    image = seabed(600) * (1 - 0.85 * np.exp(-(((np.arange(700) - 170) / 12) ** 2)))
+    truth = plant(image, 300, 200)
+    assert near(segment(image).contacts, [truth])
