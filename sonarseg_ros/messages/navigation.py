@@ -18,6 +18,7 @@ NAVIGATION_TYPES = {"odom": (ODOMETRY,), "altitude": (RANGE, FLOAT32, DVL), "fix
 """The types that each of the node's navigation topics may carry, the usual one first."""
 _TOPIC_OF = {name: topic for topic, names in NAVIGATION_TYPES.items() for name in names}
 _NO_FIX = -1
+_LONGEST_PERIOD = 60.0
 
 
 def _altitude(type_name: str, message: Any) -> float:
@@ -50,6 +51,7 @@ class NavigationFeed:
         self._before_rewind = before_rewind
         self._clocks = {topic: TopicClock() for topic in NAVIGATION_TYPES}
         self._sonar_lead = 0.0
+        self._doubted: tuple[str, Any, float] | None = None
 
     def note_ping(self, time: float, received: float) -> None:
         """Learn the sonar's clock, by which unstamped altitudes are dated: in a replay it is not the receiver's."""
@@ -57,13 +59,26 @@ class NavigationFeed:
             self._sonar_lead = time - received
 
     def add(self, type_name: str, message: Any, received: float = nan) -> bool:
-        """Take in a message of one of the `NAVIGATION_TYPES`, and say whether it was valid."""
+        """Take in a message of one of the `NAVIGATION_TYPES`, and say whether it was used."""
         topic = _TOPIC_OF[type_name]
         received += self._sonar_lead
         time = received if type_name == FLOAT32 else self._clocks[topic].time_of(message, received)
-        leads = topic == ("odom" if "odom" in self.latest else "altitude")
-        if leads and time < self.latest.get(topic, time) - JUMP:
-            self._rewind(topic, time)
+        if topic == ("odom" if "odom" in self.latest else "altitude"):
+            # One stray stamp must not cost the track and its tie, so a jump back needs the next message's word too.
+            doubted, self._doubted = self._doubted, None
+            behind = time < self.latest.get(topic, time) - JUMP
+            if behind and doubted and abs(time - doubted[2]) <= _LONGEST_PERIOD:
+                self._rewind(topic, min(time, doubted[2]))
+                self._keep(*doubted)
+            else:
+                self.invalid[topic] += doubted is not None
+                if behind:
+                    self._doubted = type_name, message, time
+                    return False
+        return self._keep(type_name, message, time)
+
+    def _keep(self, type_name: str, message: Any, time: float) -> bool:
+        topic = _TOPIC_OF[type_name]
         if topic == "odom":
             valid = self.navigation.add_pose(time, self._pose(message))
         elif topic == "altitude":

@@ -46,6 +46,7 @@ class Worker:
         self._ids = count(run * CONTACTS_A_RUN + 1)
         self.channels = {side: Channel(partial(self._pipeline, side), self.reporter.report_block) for side in Side}
         self._line_ended = dict.fromkeys(Side, True)
+        self._doubted: dict[Side, Arrival] = {}
         self.running = False
         self._chores_due = 0.0
 
@@ -148,12 +149,25 @@ class Worker:
             self._label(self.intake.backlog.pop())
 
     def _label(self, arrival: Arrival) -> None:
+        """A ping that jumps back in time waits for the next to tell a new line from one stray stamp."""
+        side, channel = arrival.side, self.channels[arrival.side]
+        doubted, behind = self._doubted.pop(side, None), channel.jumps_back(arrival.ping.time)
+        if behind and not doubted:
+            self._doubted[side], self._line_ended[side] = arrival, False
+            return
+        if doubted:
+            if behind:
+                self._end_line(side, forget=True)
+            else:
+                doubted.ping.time = (channel.time + arrival.ping.time) / 2
+            self._push(doubted)
+        self._push(arrival)
+
+    def _push(self, arrival: Arrival) -> None:
         side, time, began = arrival.side, arrival.ping.time, monotonic()
         channel, coverage = self.channels[side], self.reporter.coverage[side]
         for reason in arrival.missing_before:
             coverage.interrupt(reason)
-        if channel.jumps_back(time):
-            self._end_line(side, forget=True)
         row = channel.rows
         try:
             self._feed_pipeline(side, partial(channel.push, arrival))
@@ -181,6 +195,9 @@ class Worker:
             raise
 
     def _end_line(self, side: Side, forget: bool) -> None:
+        if doubted := self._doubted.pop(side, None):
+            self._end_line(side, forget=True)
+            self._push(doubted)
         channel, time = self.channels[side], self.channels[side].time
         self._line_ended[side] = True
         self._feed_pipeline(side, channel.new_line if forget else channel.flush)
@@ -193,7 +210,7 @@ class Worker:
         self._label_backlog()
         for side, channel in self.channels.items():
             if channel.jumps_back(time):
-                self._end_line(side, forget=False)
+                self._feed_pipeline(side, channel.flush)
 
     def _report_classes(self) -> None:
         while self.classifier and self.classifier.results:

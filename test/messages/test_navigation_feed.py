@@ -76,6 +76,17 @@ def test_a_clock_set_back_at_depth_forgets_the_later_track_and_keeps_the_tie():
     add_odometry(feed, 59.5, (59.5, 0, 0))
     assert not seen
     add_odometry(feed, 40.5, (61, 0, 0))
+    add_odometry(feed, 41.5, (62, 0, 0))
     assert seen == [(40.5, 60)]
     assert feed.navigation.pose_at(50) is None
     assert feed.navigation.pose_at(40.5).datum.lat == 43
+
+
+@pytest.mark.parametrize("stray", [0, 105])
+def test_one_stray_stamp_costs_neither_the_track_nor_the_tie(stray):
+    feed = NavigationFeed(NavigationInput(), before_rewind=pytest.fail)
+    add(feed, FIX, 101, latitude=43.0, longitude=7.0)
+    for time in [*range(100, 110), stray, 110, stray, 111]:
+        add_odometry(feed, time, (time, 0, 0))
+    assert feed.navigation.pose_at(109.5).x == 109.5 and feed.navigation.pose_at(111).datum.lat == 43
+    assert feed.invalid["odom"] == 2

@@ -86,13 +86,14 @@ def test_no_position_is_given_once_navigation_drops_out(make_rig):
     assert [isnan(contact.lat) for contact in rig.log().contacts if str(contact.id) == late.id] == [True]
 
 
-def test_fixes_only_before_the_dive(make_rig):
+def test_fixes_only_before_the_dive_and_one_stray_stamp_on_every_topic(make_rig):
     rig = make_rig().start()
 
     def messages():
         for topic, time, fields in driver_messages(pings()):
             lost = topic == "fix" and time > survey().times[20]
-            yield topic, time, fields | ({"status": {"status": -1}, "latitude": 1.0} if lost else {})
+            stray = {"header": forms.header(0, "odom")} if time == survey().times[90] and topic != "/tf" else {}
+            yield topic, time, fields | stray | ({"status": {"status": -1}, "latitude": 1.0} if lost else {})
 
     rig.play(messages())
     rig.await_rows(PINGS)
@@ -101,6 +102,8 @@ def test_fixes_only_before_the_dive(make_rig):
     body = BODIES[Side.STARBOARD]
     assert survey().datum.to_local(contact.lat, contact.lon) == pytest.approx((body.x, body.y), abs=1)
     assert contact.datum_age == pytest.approx(12, abs=1.5)
+    assert np.mean(rig.labels(Side.PORT) == expected(Side.PORT)[0]) > 0.999
+    assert sorted(rig.boxes(Side.PORT).values()) == expected(Side.PORT)[1]
 
 
 def test_a_looped_bag_starts_a_new_line_and_bunched_stamps_do_not(make_rig):
