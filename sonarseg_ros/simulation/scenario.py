@@ -37,7 +37,7 @@ class Scenario:
     speed: float = 1.5
     ping_rate: float = 15.0
     start_time: float = 1_700_000_000.0
-    datum: Datum = Datum(43.5, 7.5)  # noqa: RUF009
+    datum: Datum = Datum(43.5, 7.5)
     altitude: float | None = None
     """The mean; 15 % of the range unless given."""
     altitude_swing: float = 0.25
