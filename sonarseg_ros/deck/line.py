@@ -71,8 +71,9 @@ class _Labeller:
 
     def push(self, rows: Rows) -> None:
         self._quality.see_rows(rows)
-        # As on the vehicle, a jump back in time starts a new line.
-        jumps = np.flatnonzero(np.diff(rows.times, prepend=self._last_time[rows.side]) < -JUMP).tolist()
+        # As on the vehicle, a jump back in time starts a new line, unless the next stamp shows it to be a stray.
+        times = np.concatenate([[self._last_time[rows.side]], rows.times, rows.times[-1:]])
+        jumps = np.flatnonzero(np.maximum(times[1:-1], times[2:]) < times[:-2] - JUMP).tolist()
         self._last_time[rows.side] = rows.times[-1]
         for index, (start, stop) in enumerate(pairwise([0, *jumps, len(rows.times)])):
             if index:

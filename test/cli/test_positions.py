@@ -145,3 +145,12 @@ def test_a_simulated_survey_is_found_where_its_truth_says(tmp_path):
         for true in table(tmp_path / "sim/truth/objects.csv")
     ]
     assert len(misses) > 3 and np.median(misses) < 0.7
+
+
+def test_one_stray_stamp_does_not_cut_an_object_in_two(tmp_path):
+    fixes, *sides = sail_past(*HERE, 90, 15)
+    fixes["time"][PINGS // 2] -= 500
+    assert sonarseg("process", save(tmp_path / "a.xtf", (fixes, *sides)), "--out", tmp_path / "out") == 0
+    (row,) = table(tmp_path / "out/contacts.csv")
+    assert int(row["last_ping"]) - int(row["first_ping"]) >= 12
+    assert metres(row, *HERE) < 0.6
