@@ -76,7 +76,7 @@ def seabeds() -> None:
 
 def stages() -> None:
     """The share of each module, on a cluttered seabed of 7000 samples."""
-    image, profile, shares = seabed("cluttered", 7000), cProfile.Profile(time.thread_time), Counter[str]()
+    image, profile, shares = seabed("cluttered", 7000), cProfile.Profile(), Counter[str]()
     profile.runcall(lambda: [segment(image) for _ in range(20)])
     stats = pstats.Stats(profile).get_stats_profile()
     for (file, _, _), (_, _, seconds, _, _) in vars(pstats.Stats(profile))["stats"].items():
