@@ -41,11 +41,11 @@ class ContactMaker:
         box, areas = finding.candidate[WHOLE], finding.candidate["area"]
         first_row, grown_to, first_cell, last_cell = box.item()[2:6]
         last_row = min(grown_to, end - 1)
-        marks = self.segmenter.contrast.marks
-        solid = last_solid_cell(marks, first_row, last_row, first_cell, last_cell)
         near_nadir = last_cell < 3 * self.segmenter.contrast.first_cells[last_row % HISTORY_ROWS]
         if near_nadir and areas[LIT] < areas[UNLIT] / 20 and is_long_line(box):
             return None
+        marks = self.segmenter.contrast.marks
+        solid = last_solid_cell(marks, first_row, last_row, first_cell, last_cell)
         scale = track.scales[last_row % HISTORY_ROWS]
         first_sample, stop = (grid.position_in(scale, cell * size) for cell in (first_cell, solid + 1))
         motion = track.motion(first_row, last_row)

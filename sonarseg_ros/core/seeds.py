@@ -94,9 +94,11 @@ def _as_contrast(ratio: float) -> float:
     return 1 - 2 / (max(ratio, 0) + 1)
 
 
-def mark_single_cells(recent: np.ndarray, laws: Laws, end: int, marks: np.ndarray) -> None:
+def mark_single_cells(
+    recent: np.ndarray, laws: Laws, seed_levels: tuple[float, float], end: int, marks: np.ndarray
+) -> None:
     """The paper's rule for the block before `end`: seed by the ratio test, and grow beyond one deviation."""
-    ratios = laws.dark_seed, laws.mean - laws.deviation, laws.mean + laws.deviation, laws.bright_seed
+    ratios = seed_levels[0], laws.mean - laws.deviation, laws.mean + laws.deviation, seed_levels[1]
     _mark_single(recent, end, np.array([_as_contrast(ratio) for ratio in ratios], np.float32), marks)
 
 

@@ -61,7 +61,7 @@ class Segmenter:
         eagerness = 2 * config.detection.sensitivity - 1
         false_alarm = config.method.false_alarm * 100**eagerness
         self._survey(config.method, altimeter)
-        laws = self._level(config.method, false_alarm)
+        laws = self._level(config.method)
         self._seed(config.method, laws, false_alarm)
         return self._find(config.method, least_evidence=5**-eagerness)
 
@@ -75,7 +75,7 @@ class Segmenter:
         if self._nadir:
             self.bottom.update(self._strips.roots, self._strips.count, altimeter)
 
-    def _level(self, method: Method, false_alarm: float) -> Laws:
+    def _level(self, method: Method) -> Laws:
         """Model bare seabed, and compare the cells with it."""
         cells, strips, bottom, response = self.waterfall.cells, self._strips, self.bottom.cells, self._response
         self._gain.update(strips.levels, strips.count, bottom, method.gain_memory)
@@ -85,7 +85,7 @@ class Segmenter:
             strips, bottom, self._gain.curve, self._relief.unlit, method.local_background, response.value
         )
         end = strips.count - STRIP_LAG
-        laws = self._speckle.update(cells, strips.filtered, surface, bottom, end, method.stdf, false_alarm)
+        laws = self._speckle.update(cells, strips.filtered, surface, bottom, end, method.stdf)
         if method.stdf and method.pooling:
             response.update(strips, bottom, self.bottom.usual_rise, laws.skew)
         self.contrast.update(cells, surface, bottom, self.waterfall.rows - CONTRAST_LAG, response.value)
@@ -99,7 +99,7 @@ class Segmenter:
         if method.pooling:
             mark_neighbourhoods(self._texture, laws, self._response.value, min(false_alarm, 0.1), end, marks)
         else:
-            mark_single_cells(recent, laws, end, marks)
+            mark_single_cells(recent, laws, self._speckle.seed_levels(false_alarm), end, marks)
 
     def _find(self, method: Method, least_evidence: float) -> list[Finding]:
         """Grow regions, join them, and keep those that stand out."""

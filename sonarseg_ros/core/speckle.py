@@ -18,19 +18,16 @@ _RATIOS = (1 + _CONTRASTS) / (1 - _CONTRASTS)
 _LOG_RATIOS = np.log(_RATIOS)
 _SEABED, _HIGHLIGHT, _SHADOW = 0, 1, 2
 _KEEP = 0.8
+_FEWEST_SAMPLES = 8
 # The sampled row lies outside the filter's window: choosing a cell by its own value would cut off the seabed's tails.
 _SAMPLED_ROW = FILTERED_ROW + 2
 
 
 class Laws(NamedTuple):
-    """Levels are ratios to the background."""
+    """The seabed's moments. Levels are ratios to the background."""
 
-    shape: float
-    scale: float
     mean: float
     deviation: float
-    bright_seed: float
-    dark_seed: float
     skew: float
     """Of all three classes together."""
 
@@ -130,14 +127,21 @@ def _presegment(
 
 
 @kernel
-def _fit(counts: np.ndarray, false_alarm: float) -> tuple[float, float, float, float, float, float, float]:
+def _describe(counts: np.ndarray) -> tuple[float, float, float]:
     count, mean, deviation = _moments(counts[_SEABED])
-    if count < 8:
-        return 2.0, 1.0, 1.0, 0.5, np.inf, 0.0, 0.0
+    if count < _FEWEST_SAMPLES:
+        return 1.0, 0.5, 0.0
+    return mean, deviation, _skew(counts[0] + counts[1] + counts[2])
+
+
+@kernel
+def _seed_levels(counts: np.ndarray, false_alarm: float) -> tuple[float, float]:
+    if _moments(counts[_SEABED])[0] < _FEWEST_SAMPLES:
+        return 0.0, np.inf
     shape, scale = fit_weibull(_LOG_RATIOS, counts[_SEABED])
     bright = _seed_level(counts[_HIGHLIGHT], shape, scale, scale * (-np.log(false_alarm)) ** (1 / shape), 1.05)
     dark = _seed_level(counts[_SHADOW], shape, scale, scale * (-np.log1p(-false_alarm)) ** (1 / shape), 0.95)
-    return shape, scale, mean, deviation, bright, dark, _skew(counts[0] + counts[1] + counts[2])
+    return dark, bright
 
 
 class Speckle:
@@ -152,8 +156,11 @@ class Speckle:
         bottom: np.ndarray,
         end: int,
         use_stdf: bool,
-        false_alarm: float,
     ) -> Laws:
         """Learn from the block of strips before `end`."""
         _presegment(cells, filtered, surface, bottom, end, use_stdf, self._counts)
-        return Laws(*_fit(self._counts, false_alarm))
+        return Laws(*_describe(self._counts))
+
+    def seed_levels(self, false_alarm: float) -> tuple[float, float]:
+        """Below the first a single cell seeds a shadow, and above the second a highlight."""
+        return _seed_levels(self._counts, false_alarm)
