@@ -14,7 +14,7 @@ from sonarseg_ros.core.pipeline import Pipeline
 from sonarseg_ros.core.types import Block, Contact, Side
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.quality import Quality
-from sonarseg_ros.deck.terrain import Terrain
+from sonarseg_ros.deck.terrain import ClassWriter
 from sonarseg_ros.files.labelme import LabelMeWriter
 from sonarseg_ros.files.report.page import MOST_ROWS
 from sonarseg_ros.files.report.pictures import contact_picture
@@ -67,7 +67,7 @@ class _Labeller:
         self._terrain = None
         if (cnn := job.parameters.cnn).model:
             model = load_model(cnn.model, cnn.threads, cnn.providers)
-            self._terrain, line.class_names = Terrain(model, folder / "classes"), tuple(model.class_names)
+            self._terrain, line.class_names = ClassWriter(model, folder / "classes"), tuple(model.class_names)
 
     def push(self, rows: Rows) -> None:
         self._quality.see_rows(rows)

@@ -35,7 +35,8 @@ class Classifier:
 
     def __init__(self, model: Model, outputs: Outputs) -> None:
         self.class_names = model.class_names
-        self.results: deque[tuple[Side, ClassBlock]] = deque()
+        self.results: deque[tuple[Side, list[ClassBlock], bool]] = deque()
+        """Each with whether it ends a line."""
         self.failure = ""
         self.shed = 0
         """Pings that got no classes for want of time."""
@@ -102,8 +103,10 @@ class Classifier:
         blocks = []
         for _, alike in groupby(pings, lambda rows: rows.shape[1]):
             blocks += stream.push(np.concatenate(list(alike)))
-        for block in blocks + (stream.flush() if batch.ends_line else []):
+        if batch.ends_line:
+            blocks += stream.flush()
+        for block in blocks:
             rows = [unclassified.popleft() for _ in block.classes]
             block.first_ping, header = rows[0]
             self._outputs.send(f"{batch.side.value}/classes", image_fields(block.classes, header))
-            self.results.append((batch.side, block))
+        self.results.append((batch.side, blocks, batch.ends_line))

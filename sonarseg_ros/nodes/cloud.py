@@ -5,13 +5,13 @@ from sensor_msgs.msg import PointCloud2, PointField
 from sensor_msgs_py.point_cloud2 import create_cloud
 from std_msgs.msg import Header
 
+from sonarseg_ros.cnn.tagging import Terrain
 from sonarseg_ros.core.drawing import tint
 from sonarseg_ros.core.geometry import seabed_point
 from sonarseg_ros.core.types import Block, Label, Pose
 from sonarseg_ros.messages.driver import header_fields
 from sonarseg_ros.messages.results import Frames
 from sonarseg_ros.nodes.conversion import filled
-from sonarseg_ros.nodes.terrain import Terrain
 
 _POINT = np.dtype([*((name, "f4") for name in ("x", "y", "z", "intensity", "rgb")), ("label", "u2"), ("terrain", "u2")])
 _FIELDS = [

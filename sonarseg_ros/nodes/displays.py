@@ -6,13 +6,13 @@ from time import monotonic
 
 import numpy as np
 
+from sonarseg_ros.cnn.tagging import Terrain
 from sonarseg_ros.core.types import Block, Side
 from sonarseg_ros.messages.driver import Fields
 from sonarseg_ros.messages.results import Frames, Placed, image_fields, marker_fields
 from sonarseg_ros.nodes.cloud import make_cloud
 from sonarseg_ros.nodes.outputs import Outputs
 from sonarseg_ros.nodes.overlay import Overlay
-from sonarseg_ros.nodes.terrain import Terrain
 from sonarseg_ros.parameters import Output
 
 _MOST_WAITING_BLOCKS = 48

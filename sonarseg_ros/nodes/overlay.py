@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from sonarseg_ros.cnn.colours import CLASS_COLOURS
+from sonarseg_ros.cnn.tagging import UNCLASSIFIED, Terrain
 from sonarseg_ros.core.drawing import CONTACT_COLOUR, tint
 from sonarseg_ros.core.types import Block, Contact, Label, Side
 from sonarseg_ros.messages.results import CONTACTS_A_RUN
-from sonarseg_ros.nodes.terrain import UNCLASSIFIED, Terrain
 from sonarseg_ros.parameters import Output
 
 

@@ -3,7 +3,7 @@
 from math import isfinite
 
 from sonarseg_ros.cnn.stream import ClassBlock
-from sonarseg_ros.core.grid import LONGEST_PIECE
+from sonarseg_ros.cnn.tagging import Terrain
 from sonarseg_ros.core.types import Block, Contact, Label, Side
 from sonarseg_ros.files.contact_log import LogWriter
 from sonarseg_ros.messages import results
@@ -12,8 +12,9 @@ from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.nodes.coverage import Coverage
 from sonarseg_ros.nodes.displays import Displays
 from sonarseg_ros.nodes.outputs import Outputs
-from sonarseg_ros.nodes.terrain import Terrain
 from sonarseg_ros.parameters import Output
+
+_ROWS_OF_WAITING_CLOUDS = 2048
 
 
 class Reporter:
@@ -22,7 +23,9 @@ class Reporter:
     def __init__(
         self, outputs: Outputs, settings: Output, feed: NavigationFeed, log: LogWriter, class_names: tuple[str, ...]
     ) -> None:
-        self._terrains = {side: Terrain(max(settings.waterfall_pings, 2 * LONGEST_PIECE)) for side in Side}
+        self._terrains = {
+            side: Terrain(class_names, max(settings.waterfall_pings, _ROWS_OF_WAITING_CLOUDS)) for side in Side
+        }
         self.displays = Displays(outputs, settings, self._terrains)
         self.coverage = {side: Coverage(side, log) for side in Side}
         self.contacts = 0
@@ -52,10 +55,10 @@ class Reporter:
                 self._terrains[block.side].await_tag(contact)
         self.displays.add_block(block, header, frames)
 
-    def report_classes(self, side: Side, block: ClassBlock, rows_pushed: int) -> None:
-        self._terrains[side].add(block)
-        self.displays.redraw_overlay()
-        for contact in self._terrains[side].tagged(self._class_names, rows_pushed):
+    def report_classes(self, side: Side, blocks: list[ClassBlock], ends_line: bool) -> None:
+        if blocks:
+            self.displays.redraw_overlay()
+        for contact in self._terrains[side].add(blocks, ends_line):
             self._log.add_terrain(contact)
             self._publish_in_metres("tagged_contacts", contact)
 

@@ -214,8 +214,7 @@ class Worker:
 
     def _report_classes(self) -> None:
         while self.classifier and self.classifier.results:
-            side, block = self.classifier.results.popleft()
-            self.reporter.report_classes(side, block, self.channels[side].rows)
+            self.reporter.report_classes(*self.classifier.results.popleft())
 
     def _draw_next(self) -> bool:
         classifying = self.classifier is not None and not self.classifier.failure

@@ -7,7 +7,7 @@ from sonarseg_ros.cnn.description import Description
 from sonarseg_ros.cnn.model import Model, ModelError
 from sonarseg_ros.cnn.preprocessing import Grid, features
 from sonarseg_ros.cnn.stream import ClassBlock, ClassStream, classify
-from sonarseg_ros.cnn.tagging import terrain_around
+from sonarseg_ros.cnn.tagging import Terrain, terrain_around
 from sonarseg_ros.core.types import Contact, Side
 
 WINDOW = 64
@@ -133,3 +133,21 @@ def test_a_contact_is_tagged_by_its_surroundings_across_blocks():
     assert terrain_around(contact(1100, 1399, 100, 399), iter(blocks), names) == "around"
     assert terrain_around(contact(1000, 1599, 0, 599), blocks, names) == "far"
     assert terrain_around(contact(900, 920, 100, 120), blocks, names) == ""
+
+
+@quick
+@given(st.integers(1, 700), st.integers(0, 63), st.integers(0, 500))
+def test_streamed_tags_are_those_of_the_whole_line(rows_a_block, contact_delay, class_delay):
+    """The classes are noise, so a row too few changes a tag."""
+    random, names = np.random.default_rng(0), tuple("abcdefgh")
+    classes = random.integers(0, len(names), (3000, 40), np.uint8)
+    contacts = [contact(max(last - int(random.integers(1024)), 0), last, 10, 20) for last in range(5, 3000, 6)]
+    terrain, tagged, closed = Terrain(names), [], 0
+    for first in range(0, len(classes), rows_a_block):
+        end = first + rows_a_block
+        ends_line = end >= len(classes)
+        while closed < len(contacts) and (ends_line or contacts[closed].last_ping + contact_delay < end + class_delay):
+            terrain.await_tag(contacts[closed])
+            closed += 1
+        tagged += terrain.add([ClassBlock(first, classes[first:end])], ends_line)
+    assert [each.terrain for each in tagged] == [terrain_around(c, [ClassBlock(0, classes)], names) for c in contacts]

@@ -2,6 +2,7 @@ import numpy as np
 from nodes.rig import nanoseconds, pixels
 from nodes.survey import PINGS, expected, pings, survey
 
+from sonarseg_ros import segment
 from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.cnn.stream import classify
 from sonarseg_ros.core.types import Side
@@ -38,7 +39,9 @@ def test_classes_are_published_drawn_and_tagged(make_rig):
     rig.until(lambda: set(rig.contacts("tagged_contacts")) == ids and rig.heard["cloud"] and rig.heard["waterfall"])
     tags = {id: found.results[1].hypothesis.class_id for id, found in rig.contacts("tagged_contacts").items()}
     assert tags == {str(contact.id): contact.terrain for contact in rig.log().contacts}
-    assert set(tags.values()) <= set(model.class_names)
+    for side in Side:
+        whole = segment(survey().samples[side], model="terrain").contacts
+        assert [c.terrain for c in rig.log().contacts if c.side is side] == [c.terrain for c in whole]
     cloud = rig.heard["cloud"][0]
     assert np.frombuffer(cloud.data, np.uint16).reshape(cloud.width, -1)[:, -1].max() < len(model.class_names)
     assert pixels(rig.heard["waterfall"][-1]).any()
