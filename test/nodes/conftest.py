@@ -1,7 +1,6 @@
 import os
 
 import pytest
-import rclpy
 from nodes.rig import Rig
 
 from sonarseg_ros.core.pipeline import compile_kernels
@@ -11,9 +10,6 @@ from sonarseg_ros.core.pipeline import compile_kernels
 def ros():
     compile_kernels()  # Each node then finds them cached.
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    rclpy.init()
-    yield
-    rclpy.shutdown()
 
 
 @pytest.fixture

@@ -44,15 +44,17 @@ def nanoseconds(message):
 
 
 class Rig:
-    """Lives in a namespace of its own, so that no test hears another's node."""
+    """Has a namespace and a DDS participant of its own, so that no test hears, or remembers, another's node."""
 
     def __init__(self, folder, drivers=None, reliable=True, displays=False):
         self.folder, self.namespace = folder, f"/rig_{uuid4().hex[:8]}"
-        self.node = rclpy.create_node("rig", namespace=self.namespace, start_parameter_services=False)
+        context = rclpy.Context()
+        context.init()
+        self.node = rclpy.create_node("rig", context=context, namespace=self.namespace, start_parameter_services=False)
         self.heard = defaultdict(list)
         self.health = {}
         self.processes = []
-        self._executor = SingleThreadedExecutor()
+        self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         self.drivers = {
@@ -121,6 +123,14 @@ class Rig:
         for side in {topic.partition("/")[0] for topic in self.drivers if topic.endswith("/ping")}:
             self.until(lambda side=side: self.says(side, "nothing arrives"), f"the node to find the {side} driver")
         self.until(lambda: self.heard["label_info"], "the label info")
+
+    def await_delivery(self):
+        """Send empty pings until one arrives.
+
+        For about a second after kill -9, Fast DDS still writes to the dead node's shared memory, matched or not.
+        """
+        driver = self.drivers["starboard/ping"]
+        self.until(lambda: driver.publish(driver.msg_type()) or int(self.value("starboard", "dropped")), "a delivery")
 
     @property
     def output(self):
@@ -207,6 +217,7 @@ class Rig:
     def close(self):
         self._executor.shutdown()
         self.node.destroy_node()
+        self.node.context.shutdown()
         for process in self.processes:
             process.kill()
             process.wait()

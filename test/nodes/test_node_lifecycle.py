@@ -47,10 +47,9 @@ def test_kill_loses_no_published_contact_and_the_next_run_logs_the_gap_and_keeps
     assert all(contact.picture.size for contact in rig.log().contacts)
 
     rig.heard["label_info"].clear()
-    rig.start()
-    rig.await_reports(2)
+    rig.start().await_delivery()
     rig.play(sent for sent in driver_messages(pings(160)) if sent.topic != "fix")
-    rig.until(lambda: rig.log().contacts and len(rig.log().gaps) >= 2)
+    rig.until(lambda: rig.log().contacts and [gap.reason for gap in rig.log().gaps].count("restart") == 2)
     contact = rig.log().contacts[0]
     assert survey().datum.to_local(contact.lat, contact.lon) == pytest.approx(contact.position[:2], abs=0.01)
     assert not before & {str(contact.id) for contact in rig.log().contacts}
