@@ -8,9 +8,8 @@ import numpy as np
 from sonarseg_ros.files.nav_table import NavTableError, read_nav_table
 from sonarseg_ros.files.spellings import DAY
 from sonarseg_ros.files.tables import utc
-from sonarseg_ros.files.track import METRES_A_DEGREE, tame_positions, to_degrees
+from sonarseg_ros.files.track import LONGEST_GAP, metres_from, tame_positions, to_degrees, within_reach
 
-_LEAST_GAP = 10.0
 _END_REACH = 1.0
 
 
@@ -22,7 +21,9 @@ class CorrectedTrack:
         lon, lat = table.x, table.y
         given = np.isfinite(lon + lat) & ((lon != 0) | (lat != 0))
         if table.projected and not crs:
-            raise NavTableError(f"--nav {path} has eastings and northings; name their projection with --crs")
+            raise NavTableError(
+                f"--nav {path} has eastings and northings; name their projection with --crs (EPSG:4326 for degrees)"
+            )
         if table.projected:
             lon, lat = to_degrees(crs)(lon, lat)
         given &= np.isfinite(lon + lat)
@@ -76,14 +77,11 @@ def _ordered(times: np.ndarray, columns: np.ndarray, path: Path) -> np.ndarray:
         if step > 1.5:
             raise NavTableError(f"--nav {path}: many positions share each time; save the times with their seconds")
         rows[0] += (np.arange(len(rows[0])) - firsts.repeat(counts)) * step / counts.repeat(counts)
-    east = ((rows[1] - np.median(rows[1]) + 180) % 360 - 180) * np.cos(np.radians(np.median(rows[2])))
-    rows = rows[:, tame_positions(east * METRES_A_DEGREE, rows[2] * METRES_A_DEGREE)]
+    rows = rows[:, tame_positions(*metres_from(rows[2], rows[1], np.median(rows[2]), np.median(rows[1])))]
     rows[1] = np.unwrap(rows[1], period=360)
     return rows
 
 
 def _covered(times: np.ndarray, known: np.ndarray) -> np.ndarray:
-    steps = np.diff(known, prepend=-np.inf, append=np.inf)
-    after = np.searchsorted(known, times)
-    nearest = np.minimum(*(np.abs(times - known.take(index, mode="clip")) for index in (after - 1, after)))
-    return (steps[after] <= max(_LEAST_GAP, 3 * np.median(steps[1:-1]))) | (nearest <= _END_REACH)
+    usual_step = np.median(np.diff(known)) if len(known) > 1 else 0
+    return within_reach(times, known, max(LONGEST_GAP, 3 * usual_step), _END_REACH)

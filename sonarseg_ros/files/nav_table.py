@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from math import degrees, nan
 from pathlib import Path
@@ -21,8 +21,14 @@ _WORDS = {
     "northing": {"northing", "north", "y"},
     "heading": {"heading", "hdg", "gyro"},
 }
-_NOT_THE_VALUE = {"error", "err", "std", "sd", "sigma", "accuracy", "zone", "velocity", "vel", "speed", "rate"}
+_NOT_THE_VALUE = {
+    *("error", "err", "std", "sd", "sigma", "accuracy", "velocity", "vel", "speed", "rate"),
+    *("zone", "offset", "magnetic", "mag", "hemisphere", "dir", "ref"),
+}
 _BLANKS = {"", "-", "--", "nan", "na", "n/a", "#n/a", "#div/0!", "#value!", "null", "none"}
+_NO_VALUE = re.compile(r"-9{3,}(?:[.,]\d*)?")
+_RADIANS = re.compile(r"(?<![a-z])rad(?:s|ians?)?(?![a-z])", re.IGNORECASE)
+_HEMISPHERE = re.compile(r"(?:[(\[°]|deg\w* )(s|w|south|west)[)\]]?\s*$", re.IGNORECASE)
 _TITLE_LINES = 200
 
 
@@ -55,7 +61,7 @@ def read_nav_table(path: Path) -> NavTable:
 
 def _split(lines: Any, delimiter: str) -> Iterator[list[str]]:
     if delimiter == " ":
-        lines = (line.strip() for line in lines)
+        lines = (" ".join(line.split()) for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
@@ -91,36 +97,58 @@ def _columns(header: list[str]) -> dict[str, int]:
     for role, indices in found.items():
         if role not in unused:
             plain = [index for index in indices if _words(header[index]) == [role]] or indices
-            if len(plain) > 1 and role not in ("time", "date"):
+            if role in ("time", "date"):
+                plain = [max([*plain, *indices], key=lambda index: _trust(header[index]))]
+            if len(plain) > 1:
                 names = ", ".join(header[index] for index in plain)
                 raise NavTableError(f"several columns could be {role}: {names}; name the right one just {role}")
             columns[role] = plain[0]
     return columns
 
 
+def _trust(time_name: str) -> int:
+    """Pings are stamped in UTC, and a ROS message's own stamp is in its header."""
+    words = set(_words(time_name))
+    return bool(words & {"utc", "header"}) - bool(words & {"local", "gps"})
+
+
+def _is_blank(text: str) -> bool:
+    return text.lower() in _BLANKS or bool(_NO_VALUE.fullmatch(text))
+
+
+def _angle(role: str, name: str, text: str, next_cell: str) -> float:
+    """The column's name may give the unit or the hemisphere, and so may the next cell, as in NMEA."""
+    angle = degrees(parse_degrees(text)) if _RADIANS.search(name) else parse_degrees(text)
+    named = _HEMISPHERE.search(name)
+    hemisphere = (named[1][0] if named else next_cell.strip()).upper()
+    return -abs(angle) if (role, hemisphere) in (("lat", "S"), ("lon", "W")) else angle
+
+
 def _row(cells: list[str], header: list[str], columns: dict[str, int], line: int) -> tuple[float, ...]:
     """Empty for a line with no fix: a blank, a comment, a repeated header or a total."""
     texts = {role: cells[index].strip() if index < len(cells) else "" for role, index in columns.items()}
-    x, y, parse = ("lon", "lat", parse_degrees) if "lat" in columns else ("easting", "northing", parse_number)
+    x, y = ("lon", "lat") if "lat" in columns else ("easting", "northing")
     date, time = texts.get("date", ""), texts.get("time", "")
+    time = re.sub(r"^(\d\d)(\d\d)(\d\d(?:\.\d+)?)$", r"\1:\2:\3", time) if date else time
     texts["time"] = f"{date} {time}".strip() if not time or re.match(r"\d\d?:", time) else time
-    if texts[x].lower() in _BLANKS or texts[y].lower() in _BLANKS or not re.search(r"\d", texts["time"]):
+    if _is_blank(texts[x]) or _is_blank(texts[y]) or not re.search(r"\d", texts["time"]):
         return ()
     if cells[0].startswith(("#", "%")):
         return ()
     if any(cell.strip() for cell in cells[len(header) :]):
         raise NavTableError(f"line {line} has {len(cells)} values, but there are {len(header)} columns")
 
-    def value(role: str, read: Callable[[str], Any]) -> Any:
+    def value(role: str) -> Any:
         try:
-            return read(texts[role])
+            if role in ("lat", "lon", "heading"):
+                index = columns[role]
+                return _angle(role, header[index], texts[role], "".join(cells[index + 1 : index + 2]))
+            return (parse_time if role == "time" else parse_number)(texts[role])
         except ValueError:
             raise NavTableError(f"line {line}: {texts[role]!r} is no {role}") from None
 
-    heading = nan if texts.get("heading", "").lower() in _BLANKS else value("heading", parse_degrees)
-    if "heading" in columns and re.search(r"(?<![a-z])rad", header[columns["heading"]].lower()):
-        heading = degrees(heading)
-    east, north = value(x, parse), value(y, parse)
+    heading = nan if _is_blank(texts.get("heading", "")) else value("heading")
+    east, north = value(x), value(y)
     if x == "lon" and (abs(east) > 360 or abs(north) > 90):
         raise NavTableError(f"line {line}: {texts[y]!r}, {texts[x]!r} is no latitude and longitude in degrees")
-    return *value("time", parse_time), east, north, heading
+    return *value("time"), east, north, heading

@@ -20,21 +20,26 @@ FIX = np.dtype(
 """x and y are longitude and latitude, or easting and northing. Angles are degrees: heading clockwise from true north,
 pitch nose up, roll starboard down. The sonar is `layback` metres astern of the position. NaN is unknown."""
 
-# The same reach as the node's defaults, so that a file and its replay give the same contacts.
-_LONGEST_GAP = 2.0
+LONGEST_GAP = 10.0
+"""Seconds between two positions. Acoustic fixes come several seconds apart."""
 _LONE_FIX_REACH = 0.2
 _ALTITUDE_REACH = 1.0
-
-_LONGEST_HOLD = 10.0
-_CONTEXT = 128
+_CONTEXT = 512
 _COURSE_BASELINE = 5.0
-_WILD_JUMP = 20.0
-METRES_A_DEGREE = 111_000.0
+_WILD_JUMP = 3.0
+_KILOMETRE = 1000.0
+_METRES_A_DEGREE = 111_000.0
 _FRAME_RADIUS = 100_000.0
 
 
 def no_fixes(count: int) -> np.ndarray:
     return np.full((count, FIX.itemsize // 8), nan).view(FIX)[:, 0]
+
+
+def metres_from(lat: np.ndarray, lon: np.ndarray, origin_lat: Any, origin_lon: Any) -> tuple[np.ndarray, np.ndarray]:
+    """East and north, roughly."""
+    east = ((lon - origin_lon + 180) % 360 - 180) * np.cos(np.radians(origin_lat))
+    return east * _METRES_A_DEGREE, (lat - origin_lat) * _METRES_A_DEGREE
 
 
 @cache
@@ -64,7 +69,7 @@ class Track:
         """Give each batch the times, altitudes and poses of its fixes, which `Rows.order` indexes."""
         before = no_fixes(0)
         if correct := self._correct:
-            stretches = ((correct(fixes), batch) for fixes, batch in stretches)
+            stretches = ((self._compared(fixes, correct(fixes)), batch) for fixes, batch in stretches)
         for (fixes, batch), (after, _) in pairwise(chain(stretches, [(no_fixes(0), [])])):
             window = np.concatenate([before, fixes, after[:_CONTEXT]])
             own = slice(len(before), len(before) + len(fixes))
@@ -75,23 +80,30 @@ class Track:
             before = window[: own.stop][-_CONTEXT:]
             yield batch
 
+    def _compared(self, recorded: np.ndarray, corrected: np.ndarray) -> np.ndarray:
+        """A lost sign, swapped columns or the wrong projection would move the whole survey without a word."""
+        lon, lat = recorded["x"], recorded["y"]
+        if self.projected:
+            lon, lat = to_degrees(self._crs)(lon, lat) if self._crs else (lon * nan, lat * nan)
+        both = np.isfinite(corrected["x"]) & (np.abs(lon) <= 360) & (np.abs(lat) <= 90) & (recorded["x"] != 0)
+        apart = np.hypot(*metres_from(lat[both], lon[both], corrected["y"][both], corrected["x"][both]))
+        if both.any() and apart.min() > _KILOMETRE:
+            self._note("--nav lies over a kilometre from the recorded track; check its columns, signs and --crs")
+        return corrected
+
     def _poses(self, fixes: np.ndarray, wanted: slice) -> list[Pose | None]:
         clock = _steady_clock(fixes["time"])
         good, x, y = self._local_positions(fixes, clock)
         if not len(good):
             return [None] * len(clock[wanted])
-        yaw = self._yaws(fixes["heading"][good], clock[good], x, y)
-        layback = np.nan_to_num(fixes["layback"][good])
+        others = (np.nan_to_num(fixes[name][good]) for name in ("layback", "depth", "roll", "pitch"))
+        x, y, layback, depth, roll, pitch = (np.interp(clock, clock[good], one) for one in (x, y, *others))
+        yaw = self._yaws(_headings(fixes["heading"], good, clock), clock, x, y)
         x, y = x - layback * np.cos(yaw), y - layback * np.sin(yaw)
-        z, roll, pitch = (np.nan_to_num(fixes[name][good]) for name in ("depth", "roll", "pitch"))
-        columns = np.array(
-            [
-                np.interp(clock[wanted], clock[good], one)
-                for one in (x, y, -z, np.radians(roll), -np.radians(pitch), yaw)
-            ]
-        )
+        columns = np.array([x, y, -depth, np.radians(roll), -np.radians(pitch), yaw])[:, wanted]
         columns[5] = (columns[5] + np.pi) % (2 * np.pi) - np.pi
-        known = _within_reach(clock[wanted], clock[good]) & np.isfinite(columns).all(axis=0)
+        known = within_reach(clock[wanted], clock[good], LONGEST_GAP, _LONE_FIX_REACH)
+        known &= np.isfinite(columns).all(axis=0)
         poses: list[Pose | None] = list(map(Pose._make, zip(*columns.tolist(), repeat(nan), repeat(self._datum))))
         for index in np.flatnonzero(~known):
             poses[index] = None
@@ -108,6 +120,8 @@ class Track:
         good = np.flatnonzero(given & (np.abs(x) <= 360) & (np.abs(y) <= 90) if in_degrees else given)
         x, y = x[good], y[good]
         if not len(good):
+            if projected and given.any():
+                self._note(f"the recorded positions do not fit --crs {self._crs}")
             return good, x, y
         if in_degrees:
             x, y = self._in_frame(y, x)
@@ -121,8 +135,7 @@ class Track:
 
     def _in_frame(self, lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         def reach(datum: Datum) -> np.ndarray:
-            east = ((lon - datum.lon + 180) % 360 - 180) * np.cos(np.radians(lat))
-            return np.hypot(east, lat - datum.lat) * METRES_A_DEGREE < _FRAME_RADIUS
+            return np.hypot(*metres_from(lat, lon, datum.lat, datum.lon)) < _FRAME_RADIUS
 
         if self._datum is None or reach(self._datum).mean() < 0.5:
             middle = np.argsort(lat + lon)[len(lat) // 2]
@@ -132,13 +145,13 @@ class Track:
 
     def _yaws(self, heading: np.ndarray, clock: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Unwrapped, so that they can be interpolated."""
-        known = np.abs(heading) <= 720
+        known = np.isfinite(heading)
         # Writers without a compass leave zeros, and no compass reads exactly north throughout.
         if heading[known].any():
             yaw = np.radians(90 - heading)
             if self._datum:
                 # Away from the datum, true north leans toward the pole.
-                yaw += np.radians(x / METRES_A_DEGREE) * np.tan(np.radians(self._datum.lat))
+                yaw += np.radians(x / _METRES_A_DEGREE) * np.tan(np.radians(self._datum.lat))
         else:
             self._note("there is no heading, so the course over ground stands in for it")
             ends = clock + _COURSE_BASELINE / 2, clock - _COURSE_BASELINE / 2
@@ -148,6 +161,13 @@ class Track:
             return np.full(len(clock), self._yaw)
         self._yaw = yaw[known][-1]
         return np.interp(clock, clock[known], np.unwrap(yaw[known]))
+
+
+def _headings(heading: np.ndarray, placed: np.ndarray, clock: np.ndarray) -> np.ndarray:
+    """NaN where unknown. A zero is no reading where there is no position either, or for a moment between others."""
+    known = (np.abs(heading) <= 720) & (heading != 0)
+    known[placed] |= (heading[placed] == 0) & ~within_reach(clock[placed], clock[known], LONGEST_GAP, 0)
+    return np.where(known, heading, nan)
 
 
 def _held_altitudes(fixes: np.ndarray) -> np.ndarray:
@@ -181,8 +201,9 @@ def tame_positions(x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return np.isfinite(x)
     half = min(15, points.shape[1] - 1)
     windows = sliding_window_view(np.pad(points, ((0, 0), (half, half)), "reflect"), 2 * half + 1, axis=1)
-    usual_step = np.percentile(np.hypot(*np.diff(points)), 25)
-    near = np.hypot(*(points - np.median(windows, axis=2))) <= _WILD_JUMP + 2 * half * usual_step
+    nearby_steps = sliding_window_view(np.pad(np.hypot(*np.diff(points)), half, "symmetric"), 2 * half)
+    usual_step = np.partition(nearby_steps, half // 2)[:, half // 2]
+    near = np.hypot(*(points - np.median(windows, axis=2))) <= _WILD_JUMP + half * usual_step
     return near[np.cumsum(is_new) - 1] & np.isfinite(x)
 
 
@@ -192,12 +213,13 @@ def _unheld(x: np.ndarray, y: np.ndarray, clock: np.ndarray) -> tuple[np.ndarray
     if is_new.all():
         return x, y
     fresh = clock[is_new]
-    keep = is_new | (np.diff(fresh, append=np.inf) > _LONGEST_HOLD)[np.cumsum(is_new) - 1]
+    keep = is_new | (np.diff(fresh, append=np.inf) > LONGEST_GAP)[np.cumsum(is_new) - 1]
     return np.interp(clock, clock[keep], x[keep]), np.interp(clock, clock[keep], y[keep])
 
 
-def _within_reach(times: np.ndarray, known: np.ndarray) -> np.ndarray:
+def within_reach(times: np.ndarray, known: np.ndarray, gap: float, reach: float) -> np.ndarray:
+    """Which times lie between known ones at most `gap` apart, or within `reach` of one."""
     edges = np.concatenate([[-np.inf], known, [np.inf]])
     after = np.searchsorted(edges, times)
     since, until = times - edges[after - 1], edges[after] - times
-    return (since + until <= _LONGEST_GAP) | (np.minimum(since, until) <= _LONE_FIX_REACH)
+    return (since + until <= gap) | (np.minimum(since, until) <= reach)

@@ -47,6 +47,18 @@ FORMS = {
     "projected": table(
         "time,Easting,Northing", lambda s: '{},"{:,.3f}","{:,.3f}"'.format(START_SECONDS + s, *UTM(-60.25, lat(s)))
     ),
+    "tabs and spaces": table("Date Time Lat Lon", lambda s: f"{at(s, '%d.%m.%Y %H:%M:%S')}\t{lat(s)}  -60.25"),
+    "nmea": table("Date,Time,Lat,N/S,Lon,E/W", lambda s: f"{at(s, '%Y%m%d,%H%M%S.00')},{-lat(s)},S,60.25,W"),
+    "hemisphere in the name": table("t,Lat (S),Lon (W)", lambda s: f"{START_SECONDS + s},{-lat(s)},60.25"),
+    "radians": table("t,lat_rad,lon_rad", lambda s: f"{START_SECONDS + s},{np.radians(lat(s))},{np.radians(-60.25)}"),
+    "two clocks": table(
+        "GPS time,UTC,lat,lon", lambda s: f"{START_SECONDS + s + 18},{START_SECONDS + s},{lat(s)},-60.25"
+    ),
+    "magnetic": table("time,lat,lon,MagHeading", lambda s: f"{START_SECONDS + s},{lat(s)},-60.25,150"),
+    "no value": table(
+        "time,lat,lon,heading",
+        lambda s: f"{START_SECONDS + s},{-999 if s == 3 else lat(s)},-60.25,{-999.0 if s == 7 else 170}",
+    ),
     "wild and blank": PLAIN.replace(f"{lat(5)},", "-34.1,")
     .replace(f"{lat(9)},-60.25", ",")
     .replace(f"{lat(12)},-60.25", "0,0"),
@@ -77,6 +89,20 @@ def test_a_heading_column_replaces_the_recorded_one_and_turns_through_north(corr
         table("time,lat,lon,heading", lambda s: f"{START_SECONDS + s},{lat(s)},-60.25,{(350 + 4 * s) % 360}")
     )
     assert result.headings()[[0, 24, 28]] == pytest.approx([350, 359.6, 1.2], abs=0.01)
+
+
+def test_a_track_far_from_the_recorded_one_is_doubted(corrected):
+    assert "check its columns" in corrected(table("time,lat,lon", lambda s: f"{START_SECONDS + s},48.0,68.5")).notes
+    assert not corrected(table("time,lat,lon", lambda s: f"{START_SECONDS + s},48.001,-68.5")).notes
+
+
+def test_turns_after_a_long_wait_on_deck_are_not_wild(corrected):
+    def row(second):
+        swing = 0 if second < -20 else 2e-5 * abs(second % 20 - 10)
+        return f"{START_SECONDS + second},{48 + swing + 1e-8 * (second % 3)},-68.5"
+
+    places = corrected("\n".join(["time,lat,lon", *map(row, range(-500, 60))])).places()
+    assert places[[0, 100], 0] == pytest.approx([48.0002, 48], abs=1e-7)
 
 
 def test_pings_beyond_the_file_get_no_position(corrected):

@@ -10,6 +10,7 @@ from sonarseg_ros.files.rows import RecordingError
 from sonarseg_ros.files.track import no_fixes
 from sonarseg_ros.files.xtf import packets
 from sonarseg_ros.files.xtf.writer import write_header, write_pings
+from sonarseg_ros.messages.config import Input
 
 LEFT, RIGHT = echoes()
 
@@ -85,8 +86,9 @@ def test_channels_in_any_order(read, header, arrange):
     assert read(header, with_channels(arrange)).holds(LEFT, RIGHT)
 
 
-def test_one_side(read):
-    assert read(file_header((PORT,)), with_channels(lambda left, _: [(0, left)])).holds(LEFT, [])
+@pytest.mark.parametrize("step", [1, -1])
+def test_one_side_stored_either_way(read, step):
+    assert read(file_header((PORT,)), with_channels(lambda left, _: [(0, left[::step])])).holds(LEFT, [])
 
 
 @pytest.mark.parametrize("apart", [False, True])
@@ -99,6 +101,23 @@ def test_two_frequencies(read, apart):
     assert read(header, parts).holds(LEFT, RIGHT)
     assert "--frequency low" in read(header, parts).notes
     assert read(header, parts, frequency="low").holds(LEFT[:, 1::2], RIGHT[:, 1::2])
+
+
+@pytest.mark.parametrize("batch_bytes", [4 << 20, 12_000])
+@pytest.mark.parametrize("high", [range(20), range(20, 40), range(11, 29)])
+def test_a_change_of_frequency_loses_no_pings(read, monkeypatch, high, batch_bytes):
+    monkeypatch.setattr(packets, "BATCH_BYTES", batch_bytes)
+    parts = [
+        packet(index / 10, list(enumerate((LEFT[index, ::-1], RIGHT[index]), 0 if index in high else 2)))
+        for index in range(40)
+    ]
+    result = read(file_header((PORT, STARBOARD) * 2, frequencies=(900, 900, 300, 300)), parts)
+    assert result.holds(LEFT, RIGHT) and "is missing" in result.notes
+
+
+def test_a_given_range_serves_where_the_file_has_none(read):
+    parts = [packet(index, [(1, RIGHT[0])], {"SlantRange": 30 * index}) for index in range(2)]
+    assert [ping.resolution for ping in read(file_header(), parts, input=Input(range=50.0)).starboard] == [0.25, 0.15]
 
 
 def test_weights_are_taken_out(read):
@@ -166,7 +185,7 @@ def test_degrees_in_a_file_that_says_metres(read):
     )
 
 
-@pytest.mark.parametrize("odd", [(0, 0), (48.01, -68.5), (-48, 111.5), (1e300, np.nan)])
+@pytest.mark.parametrize("odd", [(0, 0), (48.0001, -68.5), (48.01, -68.5), (-48, 111.5), (1e300, np.nan)])
 @pytest.mark.parametrize("where", [0, 17])
 def test_zero_and_wild_positions_are_bridged(read, odd, where):
     def fields(index):
@@ -176,9 +195,28 @@ def test_zero_and_wild_positions_are_bridged(read, odd, where):
     assert np.abs(places - [(48 + index * 1e-6, -68.5) for index in range(40)]).max() < 1.1e-6
 
 
-def test_a_long_gap_in_positions_stays_a_gap(read):
-    places = read(file_header(), plain_packets(LEFT, RIGHT, lambda i: {} if 5 <= i < 35 else northward(i))).places()
-    assert np.isnan(places[8:32]).all() and np.isfinite(places[:5]).all()
+def test_seconds_between_fixes_are_bridged_and_a_long_gap_stays_a_gap(read):
+    def fields(index):
+        return northward(index) if index in (0, 50, 100, 250) else {"SensorHeading": 30}
+
+    result = read(file_header(), plain_packets(*echoes(251, 20), fields))
+    assert result.places()[:101, 0] == pytest.approx(48 + np.arange(101) * 1e-6, abs=1e-8)
+    assert np.isnan(result.places()[103:248]).all()
+    assert np.degrees(result.port[25].pose.yaw) == pytest.approx(60)
+
+
+def test_a_dropout_of_the_compass_is_not_north_but_a_long_leg_is(read):
+    def fields(index):
+        return northward(index, SensorHeading=0 if index % 10 or index > 50 else 40)
+
+    assert read(file_header(), plain_packets(*echoes(80, 20), fields)).headings().round() % 360 == pytest.approx(
+        [40] * 51 + [0] * 29
+    )
+
+
+def test_a_crs_that_does_not_fit_is_named(read):
+    parts = plain_packets(LEFT, RIGHT, lambda index: {"SensorXcoordinate": 5e5, "SensorYcoordinate": 5e6 + index})
+    assert "do not fit --crs" in read(file_header(nav_units=0), parts, crs="EPSG:4326").notes
 
 
 def test_fixes_that_are_held_for_a_second_move_on(read):

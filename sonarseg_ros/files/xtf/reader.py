@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from sonarseg_ros.core.types import MAX_SAMPLES, Side
-from sonarseg_ros.files.profiles import likeness
+from sonarseg_ros.files.profiles import first_return, likeness
 from sonarseg_ros.files.rows import Batch, ReadOptions, Recording, RecordingError, Rows, Skipped, alike_runs
 from sonarseg_ros.files.track import Track
 from sonarseg_ros.files.xtf import layout
 from sonarseg_ros.files.xtf.channels import Echoes, find_echoes
 from sonarseg_ros.files.xtf.fixes import are_projected, read_fixes
+from sonarseg_ros.files.xtf.frequencies import FrequencyChoice
 from sonarseg_ros.files.xtf.packets import gather, sonar_packets
 from sonarseg_ros.files.xtf.samples import Decoder, choose_decoder, weighted
 
@@ -33,13 +34,13 @@ class XtfRecording(Recording):
         if self._header_size > len(head):
             raise RecordingError("it is not an XTF file, or its header is damaged")
         infos = np.frombuffer(head, layout.CHANNEL_INFO, count, layout.FILE_HEADER.itemsize)
-        self._usable = np.isin(infos["kind"], list(_KINDS.values())) & np.isin(infos["sample_bytes"], (1, 2, 4))
-        if not self._usable.any():
+        kinds = np.where(np.isin(infos["sample_bytes"], (1, 2, 4)), infos["kind"], 0)
+        self._channels = {side: np.flatnonzero(kinds == kind) for side, kind in _KINDS.items()}
+        if not len(usable := np.concatenate(list(self._channels.values()))):
             raise RecordingError("it is not a side-scan XTF file: its header names no port or starboard channel")
-        self._infos = infos[: max(np.flatnonzero(self._usable)[-1] + 1, header["sonar_channels"])]
+        self._infos = infos[: max(usable.max() + 1, header["sonar_channels"])]
         self._says_degrees = header["nav_units"] == layout.DEGREES
-        self._channels: dict[Side, int] = {}
-        self._decoders: dict[Side, Decoder] = {}
+        self._decoders: dict[int, Decoder] = {}
         self._port_reversed = {"far-first": True, "near-first": False}.get(options.port_order)
 
     def batches(self) -> Iterator[Batch]:
@@ -50,6 +51,10 @@ class XtfRecording(Recording):
         size = self.path.stat().st_size
         self.skipped.clear()
         projected, packets, pings_read = None, 0, 0
+        choices = {
+            side: FrequencyChoice(self._infos, channels, self.options.frequency, self.note)
+            for side, channels in self._channels.items()
+        }
 
         def on_damage(first: int, last: int, packets_before: int) -> None:
             what = f"the file is cut off: {last - first + 1} bytes at its end hold no whole ping"
@@ -63,7 +68,7 @@ class XtfRecording(Recording):
                     pings = gather(piece, offsets, layout.PING_HEADER)[:, 0]
                     echoes, fits = find_echoes(piece, offsets, pings, self._infos)
                     fixes = read_fixes(pings, self.note)
-                    batch = self._batch(piece, pings, echoes)
+                    batch = self._batch(piece, pings, {side: choices[side].choose(echoes) for side in Side})
                     if projected is None:
                         projected = are_projected(fixes, self._says_degrees)
                         track.projected = bool(projected)
@@ -75,68 +80,54 @@ class XtfRecording(Recording):
                 self.progress = file.tell() / size
                 yield fixes, batch
 
-    def _batch(self, piece: bytearray, pings: np.ndarray, echoes: Echoes) -> Batch:
+    def _batch(self, piece: bytearray, pings: np.ndarray, echoes: dict[Side, Echoes]) -> Batch:
         batch = []
-        for side in Side:
-            own = echoes.where(echoes.channel == self._channel(side, echoes))
+        for side, own in echoes.items():
             if (too_long := own.sample_count > MAX_SAMPLES).any():
                 self.note(f"pings of more than {MAX_SAMPLES} samples, which is the limit, were left out")
                 own = own.where(~too_long)
-            scales = _scales(own, pings["sound_speed"][own.packet])
+            scales = _scales(own, pings["sound_speed"][own.packet], self.options.input.range or nan)
             # The count is split in two, so that one sample more or less is never taken for jitter.
-            for run in alike_runs(np.column_stack([scales, own.sample_count % 256, own.sample_count // 256])):
+            for run in alike_runs(np.column_stack([scales, own.channel, *np.divmod(own.sample_count, 256)])):
                 part = own.where(run)
                 resolution, first_range = scales[run.start].tolist()
-                batch.append(Rows.bare(side, self._samples(side, piece, part), part.packet, resolution, first_range))
+                batch.append(Rows.bare(side, self._samples(piece, part), part.packet, resolution, first_range))
         self._turn_port(batch)
         return batch
 
-    def _channel(self, side: Side, echoes: Echoes) -> int:
-        """Chosen among those that carry data, as headers also list channels that were switched off."""
-        if side not in self._channels:
-            found = {}
-            for channel in np.unique(echoes.channel).tolist():
-                if self._usable[channel] and self._infos["kind"][channel] == _KINDS[side]:
-                    listed = float(self._infos["frequency"][channel])
-                    found[channel] = listed if listed > 0 else echoes.header["frequency"][echoes.channel == channel][0]
-            if not found:
-                return -1
-            rising = sorted(found, key=lambda channel: found[channel])
-            chosen = self._channels[side] = rising[-1 if self.options.frequency == "high" else 0]
-            if len(found) > 1:
-                other = "low" if self.options.frequency == "high" else "high"
-                self.note(
-                    f"of {len(found)} frequencies the {self.options.frequency} one was read; "
-                    f"--frequency {other} reads the other"
-                )
-            if self._infos["correction"][chosen] == layout.GROUND_RANGE:
-                self.note("the header says that ranges are ground ranges; positions near nadir and heights may be off")
-        return self._channels[side]
-
-    def _samples(self, side: Side, piece: bytearray, echoes: Echoes) -> np.ndarray:
-        info = self._infos[self._channels[side]]
+    def _samples(self, piece: bytearray, echoes: Echoes) -> np.ndarray:
+        info = self._infos[channel := int(echoes.channel[0])]
         words = gather(piece, echoes.start, np.dtype(f"<u{info['sample_bytes']}"), int(echoes.sample_count[0]))
-        if side not in self._decoders and words.any():
-            self._decoders[side] = choose_decoder(info, words)
-        return weighted(self._decoders[side](words) if side in self._decoders else words, echoes.header["weight"])
+        if channel not in self._decoders and words.any():
+            self._decoders[channel] = choose_decoder(info, words)
+            if info["correction"] == layout.GROUND_RANGE:
+                self.note("the header says that ranges are ground ranges; positions near nadir and heights may be off")
+        return weighted(self._decoders[channel](words) if channel in self._decoders else words, echoes.header["weight"])
 
     def _turn_port(self, batch: Batch) -> None:
-        """Port is stored from far to near, but not by every writer: where there is a starboard, it shows which."""
+        """Port is stored from far to near, but not by every writer."""
         port, starboard = ([rows for rows in batch if rows.side is side] for side in Side)
         if port and self._port_reversed is None:
-            self._port_reversed = True
-            if starboard:
-                longest = (max(side, key=lambda rows: len(rows.order)).samples for side in (port, starboard))
-                as_stored, turned = likeness(*longest)
-                if as_stored > max(0.7, turned + 0.3):
-                    self._port_reversed = False
-                    self.note("port seems to be stored from near to far; --port-order far-first overrules that")
+            longest = (max(side, key=lambda rows: len(rows.order)).samples for side in (port, starboard) if side)
+            self._port_reversed = not _runs_outward(*longest)
+            if not self._port_reversed:
+                self.note("port seems to be stored from near to far; --port-order far-first overrules that")
         if self._port_reversed:
             for rows in port:
                 rows.samples = rows.samples[:, ::-1]
 
 
-def _scales(echoes: Echoes, sound_speed: np.ndarray) -> np.ndarray:
+def _runs_outward(port: np.ndarray, starboard: np.ndarray | None = None) -> bool:
+    """Whether port plainly runs from near to far, by its likeness to starboard or else by its first return."""
+    if starboard is None:
+        # The end of zero padding, or a quay wall, is a sharp rise too.
+        usual = first_return(port[:, ::-1])
+        return bool(port[:, 0].any()) and usual < 0.6 and first_return(port) > 2 * max(usual, 0.25)
+    as_stored, turned = likeness(port, starboard)
+    return as_stored > max(0.7, turned + 0.3)
+
+
+def _scales(echoes: Echoes, sound_speed: np.ndarray, given_range: float) -> np.ndarray:
     """For each echo, the range from one sample to the next and the range of the first."""
     # Writers give the speed of sound whole, halved or not at all.
     speed = np.where(sound_speed > 1000, sound_speed / 2, sound_speed).astype(float)
@@ -145,4 +136,5 @@ def _scales(echoes: Echoes, sound_speed: np.ndarray) -> np.ndarray:
     first = np.where((delay > 0) & (delay < 30), delay * speed, 0)
     by_duration = (duration > 0) & ((first > 0) | ~(slant_range > 0))
     span = np.where(by_duration, duration * speed, slant_range - first)
-    return np.column_stack([np.where((span > 0.1) & (span < 50_000), span, nan) / echoes.sample_count, first])
+    span = np.where((span > 0.1) & (span < 50_000), span, given_range - first)
+    return np.column_stack([span / echoes.sample_count, first])
