@@ -1,12 +1,15 @@
 """The `sonarseg` command."""
 
 import argparse
+import atexit
+import gc
+import os
 import sys
 from collections.abc import Sequence
 
 from sonarseg_ros import __version__
 from sonarseg_ros.deck import arguments as deck
-from sonarseg_ros.training import commands as training
+from sonarseg_ros.deck import console
 
 _EXAMPLES = """examples:
   sonarseg simulate --wreck --out sim
@@ -18,6 +21,33 @@ _EXAMPLES = """examples:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _tune_process()
+    try:
+        arguments = _parser().parse_args(argv)
+        return arguments.run(arguments)
+    except BrokenPipeError:
+        return 141
+    except (ValueError, OSError) as error:
+        console.error(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        console.write(sys.stdout)
+
+
+def _tune_process() -> None:
+    # NumPy's pool of threads would only spin. This must come before NumPy is loaded.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Numba makes many objects that stay, and each walk over them takes a tenth of a second, also at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def _parser() -> argparse.ArgumentParser:
+    from sonarseg_ros.training import commands as training
+
     parser = argparse.ArgumentParser(
         prog="sonarseg",
         description="Finds objects in side-scan sonar recordings, with the pipeline that runs on the vehicle.",
@@ -28,14 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
     deck.add_commands(subparsers)
     training.add_commands(subparsers)
-    arguments = parser.parse_args(argv)
-    try:
-        return arguments.run(arguments)
-    except (ValueError, OSError) as error:
-        print(f"sonarseg: error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    return parser
 
 
 if __name__ == "__main__":

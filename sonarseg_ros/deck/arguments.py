@@ -134,6 +134,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
         help="nadir is in the middle (both), on the right (port) or on the left (starboard)",
     )
     pictures.add_argument("--newest-first", action="store_true", help="the top row is the newest ping")
+    pictures.add_argument("--negative", action="store_true", help="a picture's echoes are dark and its shadows light")
     bags = parser.add_argument_group(
         "bags", "Topics are found by type. Name them where several fit; `none` leaves one out."
     )

@@ -63,7 +63,7 @@ class _Labeller:
         self._quality = Quality()
         self._sightings: dict[int, Sighting] = {}
         self._pictured: list[tuple[float, int]] = []
-        self._labelme = job.labelme and LabelMeWriter(job.labelme, Path(line.folder or line.name).stem)
+        self._labelme = job.labelme and LabelMeWriter(job.labelme, Path(line.folder).name or Path(line.name).stem)
         self._terrain = None
         if (cnn := job.parameters.cnn).model:
             model = load_model(cnn.model, cnn.threads, cnn.providers)

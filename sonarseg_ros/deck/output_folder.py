@@ -15,7 +15,9 @@ RESULTS = (
     *(f"{name}.csv" for name in _TABLES),
     *_STRIPS,
     "contacts.geojson",
-    "mosaic.tif*",
+    "mosaic.tif",
+    "mosaic.tif.aux.xml",  # A GIS leaves these two, and they would not fit a new mosaic.
+    "mosaic.tif.ovr",
     "overlay.png",
     "report.html",
 )

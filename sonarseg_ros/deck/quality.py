@@ -14,6 +14,7 @@ from sonarseg_ros.files.rows import Rows
 _NO_SEABED = "no seabed was found"
 _LEAST_SILENCE = 2.0
 _SILENT_PERIODS = 5
+_RECENT_PINGS = 32
 _CLIPPED_SHARE = 0.02
 
 
@@ -22,7 +23,7 @@ class Quality:
         self.unsearched: list[Unsearched] = []
         self.rows: Counter[Side] = Counter()
         self._counts: Counter[str] = Counter()
-        self._last_time = dict.fromkeys(Side, nan)
+        self._recent_times = {side: np.empty(0) for side in Side}
         self._open: dict[Side, int] = {}
 
     def see_rows(self, rows: Rows) -> None:
@@ -36,15 +37,14 @@ class Quality:
         counts["samples"] += sample.size
         counts["clipped"] += int(np.count_nonzero(sample == sample.max())) - 1 if sample.min() < sample.max() else 0
 
-        times = np.append(self._last_time[rows.side], rows.times)
-        steps = np.diff(times)
-        for index in np.flatnonzero(steps > _LEAST_SILENCE).tolist():
-            if steps[index] > _SILENT_PERIODS * np.nanmedian(steps):
-                cause = f"no pings for {steps[index]:.1f} s"
-                self.unsearched.append(
-                    Unsearched(rows.side, self.rows[rows.side] + index * beams, 0, times[index], cause)
-                )
-        self._last_time[rows.side] = times[-1]
+        before = self._recent_times[rows.side]
+        times = np.append(before, np.where(rows.times == 0, nan, rows.times))  # Zero is a stamp that was never set.
+        steps = np.diff(times, prepend=nan)
+        for index in np.flatnonzero(steps[len(before) :] > _LEAST_SILENCE).tolist():
+            if (step := steps[len(before) + index]) > _SILENT_PERIODS * np.nanmedian(steps):
+                ping, start = self.rows[rows.side] + index * beams, rows.times[index] - step
+                self.unsearched.append(Unsearched(rows.side, ping, 0, start, f"no pings for {step:.1f} s"))
+        self._recent_times[rows.side] = times[-_RECENT_PINGS:]
         self.rows[rows.side] += count * beams
 
     def see_block(self, block: Block) -> None:
@@ -79,10 +79,12 @@ class Quality:
         if counts["no pose"]:
             yield f"{share(counts['no pose'], counts['pings'])} pings lack navigation, and so positions"
         if counts["no fix"]:
-            yield "positions are not tied to WGS 84, so latitude and longitude are empty"
+            untied = share(counts["no fix"], counts["pings"])
+            yield f"{untied} positions are not tied to WGS 84, so their latitude and longitude are empty"
         if counts["no range"]:
             yield f"{share(counts['no range'], counts['pings'])} pings lack a range; --range gives sizes in metres"
         if counts["clipped"] > _CLIPPED_SHARE * counts["samples"]:
             yield f"{share(counts['clipped'], counts['samples'])} samples are clipped, which hides highlights"
         if silences := sum(stretch.side is not None and not stretch.pings for stretch in self.unsearched):
-            yield f"the pings have {-(-silences // len(self.rows))} gaps in time"
+            gaps = -(-silences // len(self.rows))
+            yield f"the pings have {gaps} gap{'s' * (gaps > 1)} in time"

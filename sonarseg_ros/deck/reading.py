@@ -25,6 +25,8 @@ def options_from(arguments: Namespace, parameters: Parameters) -> ReadOptions:
 
         track = CorrectedTrack(arguments.nav, arguments.crs)
     given = {item.name: getattr(arguments, item.name) for item in fields(ReadOptions) if item.name in arguments}
+    if getattr(arguments, "no_nadir", False) and arguments.layout == "auto":
+        given["layout"] = "starboard"  # A crop has no first return to judge by.
     return ReadOptions(
         **given, track=track, input=parameters.input, navigation=parameters.navigation, datum=parameters.datum
     )

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Sequence
 from multiprocessing import RawArray
 from pathlib import Path
 
 from tqdm import tqdm
 
+from sonarseg_ros.deck import console
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.products import write_survey
 from sonarseg_ros.deck.workers import Task, run_tasks
@@ -26,7 +26,7 @@ def process_survey(paths: Sequence[Path], job: Job, stage: Path, scratch: Path, 
         Task(number, path, line, stage / line.folder, scratch / f"{number}.spool", len(paths))
         for number, (path, line) in enumerate(zip(paths, lines, strict=True))
     ]
-    sizes = [sum(part.stat().st_size for part in bag_files(path) if part.exists()) or 1 for path in paths]
+    sizes = [_size(path) for path in paths]
     outcomes: dict[int, Scroll | str] = {}
     progress = RawArray("d", len(tasks))
     with tqdm(total=sum(sizes), unit="B", unit_scale=True, leave=False, disable=None) as bar:
@@ -37,12 +37,13 @@ def process_survey(paths: Sequence[Path], job: Job, stage: Path, scratch: Path, 
         largest_first = sorted(tasks, key=lambda task: -sizes[task.number])
         for task, outcome in run_tasks(largest_first, job, progress, show, cores):
             outcomes[task.number], progress[task.number] = outcome, 1
+            bar.clear()
             if isinstance(outcome, str):
                 shutil.rmtree(task.folder, ignore_errors=True)
-                bar.write(f"sonarseg: error: {task.path}: {outcome}", file=sys.stderr)
+                console.error(task.path, outcome)
             else:
                 for text in outcome.line.warnings:
-                    bar.write(f"sonarseg: warning: {task.path}: {text}", file=sys.stderr)
+                    console.warn(task.path, text)
 
     scrolls = [outcome for _, outcome in sorted(outcomes.items()) if isinstance(outcome, Scroll)]
     failures = [
@@ -50,8 +51,15 @@ def process_survey(paths: Sequence[Path], job: Job, stage: Path, scratch: Path, 
     ]
     if len(paths) > 1 and scrolls:
         for text in write_survey(stage, scrolls, failures, job, cores):
-            print(f"sonarseg: warning: {text}", file=sys.stderr)
+            console.warn(text)
     return [scroll.line for scroll in scrolls], not failures and all(scroll.line.is_complete for scroll in scrolls)
+
+
+def _size(path: Path) -> int:
+    try:
+        return sum(part.stat().st_size for part in bag_files(path)) or 1
+    except OSError:
+        return 1
 
 
 def _named(paths: Sequence[Path]) -> list[Line]:
@@ -64,7 +72,8 @@ def _named(paths: Sequence[Path]) -> list[Line]:
         names = [path.relative_to(os.path.commonpath([path.parent for path in whole])).as_posix() for path in whole]
     lines, taken = [], set()
     for name in names:
-        folder = Path(name.replace("/", "_")).stem.lstrip(".") or "line"
+        # GDAL takes only UTF-8, and old media hold other names.
+        folder = Path(os.fsencode(name).decode(errors="replace").replace("/", "_")).stem.lstrip(".") or "line"
         while folder.lower() in taken:
             folder += "_"
         taken.add(folder.lower())

@@ -1,6 +1,5 @@
 """Processes recordings in turn, or each on a core of its own."""
 
-import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -64,7 +63,6 @@ def _start_worker(job: Job, progress: Any) -> None:
     global _worker
     _worker = job, progress
     cv2.setNumThreads(1)
-    gc.set_threshold(100_000)  # Poses come in bursts, which would each set off a walk over all of Numba's objects.
 
 
 def _process(task: Task, show: Callable[[], None] = lambda: None) -> Scroll | str:

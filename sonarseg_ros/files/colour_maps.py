@@ -5,20 +5,36 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-# Maps whose brightness does not rise with the level. In all others, brightness serves.
-_RAINBOWS = (cv2.COLORMAP_JET, cv2.COLORMAP_TURBO, cv2.COLORMAP_RAINBOW)
-_NEAR = 24
+_NEAR = 25  # JPEG takes the colours of speckle nearly this far from their map.
 _BITS = 5
+_LEVELS = np.arange(256, dtype=np.uint8)
 
 
-def choose_inverse(rgb: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """Judged from these rows x columns x 3 pixels."""
+def choose_inverse(rgb: np.ndarray) -> tuple[str, Callable[[np.ndarray], np.ndarray]]:
+    """Judged from these rows x columns x 3 pixels. The name is empty where brightness serves."""
+    if rgb.dtype != np.uint8:
+        return "", _brightness
+    turn = np.pi * _LEVELS / 255
+    rainbow = np.column_stack(
+        [np.abs(2 * _LEVELS.astype(float) / 255 - 0.5).clip(0, 1), np.sin(turn), np.cos(turn / 2)]
+    )
+    candidates = [
+        # These pass close to a rainbow, but their brightness rises with the level.
+        *(("", _palette(one)) for one in (cv2.COLORMAP_VIRIDIS, cv2.COLORMAP_AUTUMN, cv2.COLORMAP_WINTER)),
+        ("jet", _palette(cv2.COLORMAP_JET)),
+        ("turbo", _palette(cv2.COLORMAP_TURBO)),
+        ("a rainbow from red up to violet", _palette(cv2.COLORMAP_RAINBOW)),
+        ("a rainbow from violet up to red", 255 * rainbow),
+    ]
     colours = rgb.reshape(-1, 3)[:: max(rgb.size // 6000, 1)]
-    for colour_map in _RAINBOWS if rgb.dtype == np.uint8 else ():
-        palette = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[None], colour_map)[0, :, ::-1]
-        if (_distances(colours, palette).min(axis=1) < _NEAR).mean() > 0.9:
-            return _lookup(palette)
-    return _brightness
+    misses = [_distances(colours, palette).min(axis=1) for _, palette in candidates]
+    best = np.argmin(np.mean(misses, axis=1))
+    name, palette = candidates[best]
+    return (name, _lookup(palette)) if name and np.median(misses[best]) < _NEAR else ("", _brightness)
+
+
+def _palette(colour_map: int) -> np.ndarray:
+    return cv2.applyColorMap(_LEVELS[None], colour_map)[0, :, ::-1]
 
 
 def _distances(colours: np.ndarray, palette: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from sonarseg_ros.files.rows import BATCH_BYTES, BATCH_PINGS, RecordingError
 from sonarseg_ros.files.samples_only import SamplesOnly
 
 MAX_IMAGE_PIXELS = 500_000_000
+_LIGHT = 160
 _DRIVERS = {b"\xff\xd8": "JPEG", b"II": "GTiff", b"MM": "GTiff"}
 _ERRORS = (RasterioError, OSError, UnicodeError)
 _GDAL = {
@@ -28,14 +29,23 @@ _GDAL = {
 class ImageRecording(SamplesOnly):
     def _rows(self) -> Iterator[np.ndarray]:
         with self._open() as image:
-            _check_size(image)
+            _check(image)
+            if (pages := len(image.subdatasets)) > 1:
+                self.note(f"only the first of its {pages} pages was read")
             palette, height, inverse, done = _palette(image), image.height, None, 0
             for bands in self._bands(image):
                 rows = bands[0]
                 if palette is not None or len(bands) == 3:
                     rgb = np.moveaxis(bands, 0, -1) if palette is None else palette.take(rows, axis=0, mode="clip")
-                    inverse = inverse or choose_inverse(rgb)
+                    if not inverse:
+                        name, inverse = choose_inverse(rgb)
+                        if np.ptp(rgb[::8, ::8], axis=-1).any():
+                            self.note(f"its colours were read {f'as {name}' if name else 'by their brightness'}")
                     rows = inverse(rgb)
+                if self.options.negative:
+                    rows = ~rows if rows.dtype.kind == "u" else -rows
+                elif not done and rows.dtype == np.uint8 and np.median(rows[::8, ::8]) > _LIGHT:
+                    self.note("it is mostly light; if its shadows are white, add --negative")
                 done += len(rows)
                 self.progress = done / height
                 yield rows
@@ -64,6 +74,8 @@ class ImageRecording(SamplesOnly):
             with rasterio.Env(**_GDAL), warnings.catch_warnings():
                 warnings.simplefilter("ignore", NotGeoreferencedWarning)
                 return rasterio.open(self.path.resolve(), driver=driver)
+        except UnicodeEncodeError:
+            raise RecordingError("its path is not UTF-8, which GDAL needs; rename it") from None
         except _ERRORS:
             raise RecordingError("it is no readable PNG, JPEG or TIFF picture") from None
 
@@ -74,7 +86,7 @@ def _read(image: Any, top: int, count: int) -> np.ndarray:
         return image.read([1, 2, 3] if image.count >= 3 else [1], window=window)
 
 
-def _check_size(image: Any) -> None:
+def _check(image: Any) -> None:
     if image.width * image.height > MAX_IMAGE_PIXELS or image.width > 2 * MAX_SAMPLES:
         raise RecordingError(
             f"it is {image.width} x {image.height} pixels; the limit is {MAX_IMAGE_PIXELS:,} in all "
@@ -82,6 +94,8 @@ def _check_size(image: Any) -> None:
         )
     if image.dtypes[0].startswith("complex"):
         raise RecordingError("its pixels are complex numbers")
+    if image.tags().get("EXIF_Orientation", "1") not in ("0", "1"):
+        raise RecordingError("its EXIF tag turns or mirrors it, so its sides are unclear; save it upright, as PNG")
 
 
 def _palette(image: Any) -> np.ndarray | None:

@@ -18,6 +18,7 @@ _MAGICS = {
     "xtf": (b"\x7b\x01",),
 }
 _SPLIT = re.compile(r"(.*?)(?:_\d+)?\.(?:mcap|db3)(?:\.zstd)?")
+_OUR_PICTURES = re.compile(r"labels|classes|lines|pictures|mosaic\.tif|overlay\.png|(?:port|starboard)_\d+\.png")
 
 
 def kind_of(path: Path) -> str | None:
@@ -34,33 +35,39 @@ def bag_files(path: Path) -> list[Path]:
     """A file itself, or in order the parts of the one ROS 2 bag that a folder is."""
     if not path.is_dir():
         return [path]
-    recordings = [file for file in _listed(path) if file.is_file() and _kind_by_name(file) not in (None, "image")]
-    parts = [file for file in recordings if file.name.removesuffix(".zstd").endswith((".mcap", ".db3"))]
+    parts = [file for file in _listed(path) if _SPLIT.fullmatch(file.name) and file.is_file()]
     # A recorder that was stopped while compressing leaves both forms, and the plain one is whole.
     parts = [file for file in parts if not (file.suffix == ".zstd" and file.with_suffix("") in parts)]
-    stems = {match[1] if (match := _SPLIT.fullmatch(file.name)) else None for file in parts}
+    stems = {_SPLIT.sub(r"\1", file.name) for file in parts}
     is_one = (path / "metadata.yaml").is_file() or (stems == {path.resolve().name})
-    is_one |= len(stems) == 1 and None not in stems and any(re.search(r"_0\.", file.name) for file in parts)
+    is_one |= len(stems) == 1 and any(re.search(r"_0\.", file.name) for file in parts)
     return parts if is_one else []
 
 
 def find_recordings(path: Path, leave_out: Path) -> Iterator[Path]:
     """The path itself, or the recordings under a folder, but for those in `leave_out` and in earlier results."""
-    if not path.is_dir() or bag_files(path):
-        yield path.parent if path.name == "metadata.yaml" and path.is_file() else path
     if path.is_dir():
-        parts = bag_files(path)
-        is_result = (path / "strips.csv").exists() or (path / "sightings.csv").exists()
-        covered = ("bag", "image") if parts else ("image",) if is_result else ()
-        for child in _listed(path):
-            if child.is_dir():
-                is_ours = is_result and child.name in ("labels", "classes", "lines")
-                if not (
-                    is_ours or (child.is_symlink() and not bag_files(child)) or child.resolve() == leave_out.resolve()
-                ):
-                    yield from find_recordings(child, leave_out)
-            elif _kind_by_name(child) not in (None, *covered):
-                yield child
+        return _under(path, {leave_out.resolve()})
+    return iter([path.parent if path.name == "metadata.yaml" and path.is_file() else path])
+
+
+def _under(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    seen.add(folder.resolve())
+    try:
+        parts, children = bag_files(folder), _listed(folder)
+    except OSError:
+        yield folder  # To be named as unreadable, while the rest go on.
+        return
+    if parts:
+        yield folder
+    is_result = any(child.name in ("strips.csv", "unsearched.csv") for child in children)
+    for child in children:
+        if is_result and _OUR_PICTURES.fullmatch(child.name):
+            continue
+        if child.is_dir():
+            yield from () if child.resolve() in seen else _under(child, seen)
+        elif (kind := _kind_by_name(child)) and not (parts and (kind == "image" or _SPLIT.fullmatch(child.name))):
+            yield child
 
 
 def _kind_by_name(path: Path) -> str | None:

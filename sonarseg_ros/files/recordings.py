@@ -24,6 +24,7 @@ def open_recording(path: str | PathLike[str], options: ReadOptions | None = None
     if path.is_file() and not path.stat().st_size:
         raise RecordingError("the file is empty")
     if not (kind := kind_of(path)):
-        raise RecordingError("it is no recording: expected XTF, a ROS bag, PNG, JPEG, TIFF, .npy or .npz")
+        what = "the folder holds no recording" if path.is_dir() else "it is no recording"
+        raise RecordingError(f"{what}: expected XTF, a ROS bag, PNG, JPEG, TIFF, .npy or .npz")
     module, name = _READERS[kind]
     return getattr(import_module(f"{__package__}.{module}"), name)(path, options or ReadOptions())

@@ -35,6 +35,7 @@ class ReadOptions:
     port_order: str = "auto"
     layout: str = "auto"
     newest_first: bool = False
+    negative: bool = False
     port_topic: str | None = None
     starboard_topic: str | None = None
     odom_topic: str | None = None

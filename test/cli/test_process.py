@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -155,6 +157,55 @@ def test_a_survey_merges_passes_and_outlives_a_bad_file(tmp_path, out, jobs, cap
     assert np.ptp(mosaic_points(out / "mosaic.tif", Label.HIGHLIGHT)[1]) * 111_200 > 39
 
 
+def test_a_folder_gives_every_recording_and_none_of_our_results(tmp_path, line, monkeypatch, capsys):
+    day, disk = tmp_path / "day", tmp_path / "disk"
+    for folder in day / "lost+found", disk:
+        folder.mkdir(parents=True)
+    (day / "linked").symlink_to(disk)
+    (disk / "back").symlink_to(day)
+    for path in day / "run.1.xtf", day / "run.2.xtf", disk / os.fsdecode(b"caf\xe9.xtf"):
+        path.write_bytes(line.read_bytes())
+    Image.fromarray(sail_past(*HERE, 90, 15)[2]).save(day / "mosaic.tiff")
+    listing = Path.iterdir
+
+    def guarded(path):
+        if path.name == "lost+found":
+            raise PermissionError("denied")
+        return listing(path)
+
+    monkeypatch.setattr(Path, "iterdir", guarded)
+    for todo in tmp_path / "first", tmp_path / "second":
+        assert sonarseg("process", day, "--out", day, "--overwrite", "--jobs", 1, "--labelme", todo) == 1
+        assert "lost+found: denied" in capsys.readouterr().err
+        assert {path.name for path in (day / "lines").iterdir()} == {"run.1", "run.2", "caf\ufffd", "mosaic"}
+        assert len(list(todo.iterdir())) == 7
+
+
+def test_convert_replaces_its_own_bag_but_never_a_recording(line, out, capsys):
+    assert sonarseg("convert", line, "--out", out) == 0
+    assert sonarseg("convert", line, "--out", out, "--overwrite", "--storage", "mcap") == 0
+    assert sorted(path.name for path in out.iterdir()) == ["metadata.yaml", "out.mcap"]
+    (out / "out.mcap").rename(out / "out_0.mcap")
+    assert sonarseg("convert", line, "--out", out, "--overwrite") == 1
+    assert "out_0.mcap" in capsys.readouterr().err and (out / "out_0.mcap").exists()
+
+
+def test_a_crop_is_never_mirrored(tmp_path, out):
+    np.save(tmp_path / "a.npy", sail_past(*HERE, 90, 15)[2][:, ::-1])
+    assert sonarseg("process", tmp_path / "a.npy", "--no-nadir", "--out", out) == 0
+    assert {row["side"] for row in table(out / "strips.csv")} == {"starboard"}
+
+
+def test_a_silence_is_listed_where_each_ping_has_its_own_range(tmp_path, out):
+    fixes, port, starboard = sail_past(*HERE, 90, 15)
+    fixes["time"][20:] += 30
+    with save(tmp_path / "a.xtf").open("ab") as file:
+        for index in range(40):
+            write_pings(file, *(part[index : index + 1] for part in (fixes, port, starboard)), 30 + index % 2)
+    sonarseg("process", tmp_path / "a.xtf", "--out", out)
+    assert ("20", "no pings for 30.1 s") in [(row["first_ping"], row["cause"]) for row in table(out / "unsearched.csv")]
+
+
 def test_two_passes_in_one_file_keep_their_rows_and_make_one_object(tmp_path, out):
     passes = sail_past(*HERE, 90, 15), sail_past(*HERE, 270, 12, start=1.7e9 + 100, seed=1)
     sonarseg("process", save(tmp_path / "a.xtf", *passes), "--out", out)
@@ -206,6 +257,18 @@ def test_a_contact_log_becomes_csv_and_geojson(tmp_path, out, capsys):
     assert feature["geometry"]["coordinates"] == [-68.8, 48.5]
     assert [(row["pings"], row["cause"]) for row in table(out / "unsearched.csv")] == [("20", "no bottom")]
     assert sonarseg("contacts", out / "contacts.csv", "--out", tmp_path / "other") == 1
+
+
+@pytest.mark.parametrize("command", [["--help"], ["process", "a.xtf", "--out", "out"]])
+def test_a_closed_pipe_costs_no_results(tmp_path, line, command):
+    line.write_bytes(line.read_bytes()[:-10])  # For a warning in the middle of the work.
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [sys.executable, "-m", "sonarseg_ros.cli", *command], cwd=tmp_path, stdout=writing, stderr=writing
+    )
+    os.close(writing)
+    assert done.returncode == 0 and (tmp_path / "out/report.html").exists() == ("process" in command)
 
 
 def test_compile(capsys):

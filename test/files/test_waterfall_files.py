@@ -4,7 +4,8 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from matplotlib import colormaps
+from PIL import ExifTags, Image
 from reading import Read
 from xtf_maker import echoes
 
@@ -44,10 +45,27 @@ def test_layouts_of_real_recordings(tmp_path, data, name):
         assert Read(save(tmp_path / "a.npy", side[:, ::-1])).holds(side, [])
 
 
-@pytest.mark.parametrize("colour_map", [cv2.COLORMAP_JET, cv2.COLORMAP_TURBO, cv2.COLORMAP_HOT, cv2.COLORMAP_VIRIDIS])
-def test_colour_maps_come_back_as_levels(tmp_path, colour_map):
-    result = Read(save(tmp_path / "a.png", cv2.applyColorMap(BOTH, colour_map)))
-    assert np.corrcoef(np.ravel([ping.samples for ping in result.starboard]), RIGHT.ravel())[0, 1] > 0.98
+@pytest.mark.parametrize(("suffix", "least"), [(".png", 0.98), (".jpg", 0.75)])
+@pytest.mark.parametrize("name", ["jet", "turbo", "rainbow", "hot", "viridis", "autumn", "copper"])
+def test_colour_maps_come_back_as_levels(tmp_path, name, suffix, least):
+    result = Read(save(tmp_path / f"a{suffix}", colormaps[name](BOTH, bytes=True)[..., 2::-1]), layout="both")
+    assert np.corrcoef(np.ravel([ping.samples for ping in result.starboard]), RIGHT.ravel())[0, 1] > least
+    assert ("brightness" in result.notes) == (name in ("hot", "viridis", "autumn", "copper"))
+
+
+def test_a_negative_is_suspected_and_can_be_read(tmp_path):
+    assert "--negative" in Read(save(tmp_path / "a.png", 255 - BOTH)).notes
+    assert Read(tmp_path / "a.png", negative=True).holds(LEFT, RIGHT)
+
+
+def test_further_pages_are_named_and_a_turned_picture_is_refused(tmp_path):
+    picture, exif = Image.fromarray(BOTH), Image.Exif()
+    picture.save(tmp_path / "a.tif", save_all=True, append_images=[picture])
+    assert "2 pages" in Read(tmp_path / "a.tif").notes
+    exif[ExifTags.Base.Orientation] = 3
+    picture.save(tmp_path / "a.jpg", exif=exif)
+    with pytest.raises(RecordingError, match="EXIF"):
+        Read(tmp_path / "a.jpg")
 
 
 def test_a_palette_is_looked_up(tmp_path):

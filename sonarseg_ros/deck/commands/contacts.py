@@ -1,11 +1,11 @@
 """`sonarseg contacts`."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 import cv2
 
+from sonarseg_ros.deck import console
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.files.contact_log import read_log
 from sonarseg_ros.files.contacts import Record, record, write_contacts, write_unsearched
@@ -23,11 +23,11 @@ def run(arguments: Namespace) -> int:
             try:
                 lines.append(_take(path, records, stage))
             except (ValueError, OSError) as error:
-                print(f"sonarseg: error: {path}: {error}", file=sys.stderr)
+                console.error(path, error)
         if lines:
             write_contacts(stage, records)
             write_unsearched(stage, lines)
-            print(f"{len(records)} contacts: {arguments.out / 'contacts.csv'}")
+            console.say(f"{len(records)} contacts: {arguments.out / 'contacts.csv'}")
     return 0 if len(lines) == len(paths) else 1
 
 
@@ -36,7 +36,7 @@ def _take(path: Path, records: list[Record], folder: Path) -> Line:
         raise ValueError("the folder holds no contact log (*.jsonl)")
     log = read_log(path)
     if log.skipped_lines:
-        print(f"sonarseg: warning: {path}: skipped {log.skipped_lines} damaged lines", file=sys.stderr)
+        console.warn(path, f"skipped {log.skipped_lines} damaged lines")
     for contact in log.contacts:
         picture = ""
         if contact.picture is not None:

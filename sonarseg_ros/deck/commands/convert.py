@@ -1,15 +1,15 @@
 """`sonarseg convert`."""
 
-import sys
+import glob
 from argparse import Namespace
+from itertools import chain
 
+from sonarseg_ros.deck import console
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.deck.reading import options_from, parameters_from
 from sonarseg_ros.files.bags.writer import write_bag
 from sonarseg_ros.files.recordings import open_recording
 from sonarseg_ros.files.rows import RecordingError
-
-_BAG = ("metadata.yaml", "*.db3", "*.mcap", "*.db3.zstd", "*.mcap.zstd")
 
 
 def run(arguments: Namespace) -> int:
@@ -17,8 +17,13 @@ def run(arguments: Namespace) -> int:
     options = options_from(arguments, parameters_from(arguments))
     if out.resolve() in (source.resolve(), source.resolve().parent):
         raise ValueError(f"--out {out} holds the input; a bag needs a folder of its own")
-    with staged(out, arguments.overwrite, _BAG) as (stage, scratch):
-        bag = scratch / "bag" / out.resolve().name  # Its files are named after their folder.
+    name = out.resolve().name  # A bag's file is named after its folder.
+    ours = "metadata.yaml", f"{name}.db3", f"{name}.mcap"
+    for path in chain(out.glob("*.db3*"), out.glob("*.mcap*")):
+        if path.name not in ours:
+            raise FileExistsError(f"--out {out} holds the recording {path.name}; a bag needs a folder of its own")
+    with staged(out, arguments.overwrite, tuple(map(glob.escape, ours))) as (stage, scratch):
+        bag = scratch / "bag" / name
         try:
             recording = open_recording(source, options)
             if not (count := write_bag(bag, recording.pings(), arguments.storage)):
@@ -28,6 +33,6 @@ def run(arguments: Namespace) -> int:
         for path in list(bag.iterdir()):
             path.rename(stage / path.name)
     for text in (*(f"skipped: {skipped.what}" for skipped in recording.skipped), *recording.notes):
-        print(f"sonarseg: warning: {source}: {text}", file=sys.stderr)
-    print(f"{count} ping messages: {out}")
+        console.warn(source, text)
+    console.say(f"{count} ping messages: {out}")
     return 0

@@ -6,6 +6,7 @@ from dataclasses import fields
 
 from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.core.config import Config
+from sonarseg_ros.deck import console
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.deck.reading import options_from, parameters_from
@@ -43,7 +44,7 @@ def run(arguments: Namespace) -> int:
     if lines:
         pings, contacts = sum(line.pings for line in lines), sum(len(line.sightings) for line in lines)
         found_as = "contacts" if len(paths) == 1 else "sightings"
-        print(f"{pings} pings, {contacts} {found_as}: {arguments.out / 'report.html'}")
+        console.say(f"{pings} pings, {contacts} {found_as}: {arguments.out / 'report.html'}")
     return 0 if went_well else 1
 
 

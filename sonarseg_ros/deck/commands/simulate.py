@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sonarseg_ros.core.types import Side
+from sonarseg_ros.deck import console
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.files.strips import StripWriter
 from sonarseg_ros.files.tables import number, write_csv
@@ -33,7 +34,7 @@ def run(arguments: Namespace) -> int:
         survey = simulate(scenario)
         write_survey_xtf(stage / "survey.xtf", survey)
         _write_truth(stage / "truth", survey)
-    print(f"{scenario.pings} pings, {len(survey.objects)} objects: {arguments.out / 'survey.xtf'}")
+    console.say(f"{scenario.pings} pings, {len(survey.objects)} objects: {arguments.out / 'survey.xtf'}")
     return 0
 
 

@@ -65,7 +65,8 @@ def plan_mosaic(pieces: Sequence[Piece], pixel: float | None, note: Callable[[st
     alike = [(piece, place) for piece, place in placed if (place.epsg == LOCAL) == (epsg == LOCAL)]
     patches = _without_strays([Patch(piece, place, _bounds(place, epsg)) for piece, place in alike])
     if strays := rows.total() - sum(patch.rows for patch in patches):
-        note(f"{strays} rows that lie far from the rest, or have no fix, were left off the map")
+        share = max(round(100 * strays / rows.total()), 1)
+        note(f"{share} % of the pings lie far from the rest, or have no fix, and were left off this map")
 
     bounds = np.array([patch.bounds for patch in patches])
     margin = max(patch.place.spacing for patch in patches)
