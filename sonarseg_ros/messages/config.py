@@ -28,7 +28,8 @@ class Input(Group):
 class NavigationInput(Group):
     frame: str = setting(
         "auto",
-        "The odometry's axes. `auto` is NED if its frame's name ends in `_ned`, and ENU otherwise.",
+        "The odometry's axes. `auto` is NED if its frame's name is `ned` or ends in `_ned` or `/ned`, in any case, and "
+        "ENU otherwise.",
         choices=("auto", "enu", "ned"),
     )
     max_age: float = setting(

@@ -1,13 +1,14 @@
 """Odometry, altitude and fix messages into a `Navigation`."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from math import inf, isfinite, nan
 from typing import Any
 
 from sonarseg_ros.core.geodesy import Datum
-from sonarseg_ros.core.navigation import Navigation
 from sonarseg_ros.core.types import Pose
+from sonarseg_ros.messages.checked_navigation import CheckedNavigation
 from sonarseg_ros.messages.config import NavigationInput
 from sonarseg_ros.messages.frames import euler_angles, swap_enu_ned
 from sonarseg_ros.messages.stamps import JUMP, TopicClock
@@ -17,6 +18,7 @@ RANGE, FLOAT32, DVL = "sensor_msgs/msg/Range", "std_msgs/msg/Float32", "marine_a
 NAVIGATION_TYPES = {"odom": (ODOMETRY,), "altitude": (RANGE, FLOAT32, DVL), "fix": (FIX,)}
 """The types that each of the node's navigation topics may carry, the usual one first."""
 _TOPIC_OF = {name: topic for topic, names in NAVIGATION_TYPES.items() for name in names}
+_NED_NAME = re.compile(r"(^|[_/])ned$", re.IGNORECASE)
 _NO_FIX = -1
 _LONGEST_PERIOD = 60.0
 
@@ -40,7 +42,7 @@ class NavigationFeed:
         datum: tuple[float, ...] = (),
         before_rewind: Callable[[float], None] | None = None,
     ) -> None:
-        self.navigation = Navigation(settings.max_age, Datum(*datum) if any(datum) else None)
+        self.navigation = CheckedNavigation(settings.max_age, Datum(*datum) if any(datum) else None)
         self.frame_id = ""
         """Of the odometry."""
         self.ned = False
@@ -101,7 +103,8 @@ class NavigationFeed:
 
     def _pose(self, message: Any) -> Pose:
         self.frame_id = message.header.frame_id
-        self.ned = self.frame_id.endswith("_ned") if self._settings.frame == "auto" else self._settings.frame == "ned"
+        axes = self._settings.frame
+        self.ned = bool(_NED_NAME.search(self.frame_id)) if axes == "auto" else axes == "ned"
         place, covariance = message.pose.pose.position, message.pose.covariance
         variance = float(covariance[0] + covariance[7]) / 2
         angles = euler_angles(message.pose.pose.orientation)

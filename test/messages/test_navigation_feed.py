@@ -1,9 +1,10 @@
-from math import inf, isnan, nan, pi
+from math import cos, inf, isnan, nan, pi, sin
 
 import pytest
 from messages.driver_forms import header
 from scipy.spatial.transform import Rotation
 
+from sonarseg_ros.core.geodesy import Datum
 from sonarseg_ros.messages.config import NavigationInput
 from sonarseg_ros.messages.frames import quaternion_fields
 from sonarseg_ros.messages.navigation import DVL, FIX, FLOAT32, ODOMETRY, RANGE, NavigationFeed
@@ -34,7 +35,7 @@ def test_angles_agree_with_scipy(feed):
     assert list(quaternion_fields(0.1, -0.2, 2.5).values()) == pytest.approx(quaternion)
 
 
-@pytest.mark.parametrize(("frame", "setting"), [("world_ned", "auto"), ("world", "ned")])
+@pytest.mark.parametrize(("frame", "setting"), [("world_ned", "auto"), ("auv/NED", "auto"), ("world", "ned")])
 def test_a_vehicle_heading_north_and_nose_up_in_ned(frame, setting):
     feed = NavigationFeed(NavigationInput(frame=setting))
     add_odometry(feed, 1, (100, 20, 5), Rotation.from_euler("xyz", [0.1, 0.2, 0]).as_quat(), frame)
@@ -90,3 +91,67 @@ def test_one_stray_stamp_costs_neither_the_track_nor_the_tie(stray):
         add_odometry(feed, time, (time, 0, 0))
     assert feed.navigation.pose_at(109.5).x == 109.5 and feed.navigation.pose_at(111).datum.lat == 43
     assert feed.invalid["odom"] == 2
+
+
+HERE = Datum(43.0, 7.0)
+
+
+def add_fix(feed, time, east, north=0):
+    add(feed, FIX, time, **dict(zip(("latitude", "longitude"), HERE.to_wgs84(east, north), strict=True)))
+
+
+def error_at(feed, time, east):
+    pose = feed.navigation.pose_at(time)
+    return pose.datum and abs(HERE.to_local(*pose.datum.to_wgs84(pose.x, pose.y))[0] - east)
+
+
+def test_a_receiver_that_repeats_its_last_fix_under_water_does_not_drag_the_tie_along(feed):
+    for time in range(1, 100):
+        add_odometry(feed, time, (time, 0, 0))
+        add_fix(feed, time, min(time, 10))
+    assert error_at(feed, 99, 99) < 0.01 and feed.navigation.datum_at(99).time == 10
+
+
+@pytest.mark.parametrize("datum", [(), HERE[:2]])
+def test_odometry_that_restarts_at_its_origin_has_no_tie_until_the_next_fix(datum):
+    feed = NavigationFeed(NavigationInput(), datum)
+    add_fix(feed, 1, 1)
+    for time in range(1, 100):
+        add_odometry(feed, time, (time if time < 40 else time - 40, 0, 0))
+    assert error_at(feed, 39, 39) < 0.01 and error_at(feed, 39.5, 39.5) is error_at(feed, 99, 99) is None
+    assert "restarted" in feed.navigation.why_untied(99)
+    add_fix(feed, 99, 99)
+    assert error_at(feed, 99, 99) < 0.01 and error_at(feed, 39, 39) < 0.01
+
+
+def test_odometry_that_sends_zeros_for_a_while_gets_its_tie_back(feed):
+    add_fix(feed, 1, 1)
+    for time in range(1, 100):
+        add_odometry(feed, time, (0 if 40 <= time < 45 else time, 0, 0))
+    assert error_at(feed, 42, 42) is None and error_at(feed, 46, 46) < 0.01
+
+
+def test_neither_a_loop_nor_passing_the_origin_is_a_restart(feed):
+    for _ in range(2):
+        add_fix(feed, 1, 1)
+        for time in range(1, 90):
+            add_odometry(feed, time, (min(time, 60 - time), 0, 0))
+        assert error_at(feed, 89, -29) < 0.01
+
+
+@pytest.mark.parametrize(
+    ("position", "believed"),
+    [
+        (lambda east: (east, 0, 0), True),
+        (lambda east: (east * cos(0.1), east * sin(0.1), 0), True),  # A compass that is a little off.
+        (lambda east: (east / 2, east / 4, 0), True),  # A current, with no bottom lock.
+        (lambda east: (0, east, 0), False),  # NED under another name.
+        (lambda east: (east * cos(0.6), east * sin(0.6), 0), False),  # The heading started from zero.
+    ],
+)
+def test_axes_that_the_fixes_contradict_give_no_latitude_or_longitude(feed, position, believed):
+    for time in range(1, 100):
+        add_odometry(feed, time, position(time))
+        add_fix(feed, time, time, time % 3 - 1)
+    assert bool(feed.navigation.datum_at(99)) == believed
+    assert believed or "navigation.frame" in feed.navigation.why_untied(99)
