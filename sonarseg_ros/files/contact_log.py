@@ -7,10 +7,11 @@ Each line is an object whose `record` is `run` (first, with the format's `versio
 import json
 import os
 from base64 import b64decode, b64encode
-from collections import deque
+from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime, timezone
+from heapq import nlargest
 from math import isfinite, nan
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -24,6 +25,7 @@ VERSION = 1
 _PICTURE_SIZE = 128
 _MOST_UNWRITTEN = 2000
 _TAIL_BYTES = 1 << 20
+_LOGS_RECALLED = 8
 
 
 @dataclass
@@ -96,25 +98,26 @@ class LogWriter:
         self._file: BinaryIO | None = None
         self._unsynced = False
         about = {"version": VERSION, "node": node, "run": run, "started": started.isoformat(), "settings": settings}
-        self._unwritten = deque([_line("run", about)])
+        self._in_hand = _line("run", about)  # What is left of the line that is being written.
+        self._unwritten: OrderedDict[tuple[Any, ...], bytes] = OrderedDict()
         self.write_waiting()
 
     def add_contact(self, contact: Contact, frame: str) -> None:
         values = {item.name: getattr(contact, item.name) for item in fields(contact)}
         values["picture"] = "" if contact.picture is None or not contact.picture.size else _jpeg_text(contact.picture)
-        self._add("contact", values | {"frame": frame})
+        self._add("contact", values | {"frame": frame}, contact.id)
 
     def add_terrain(self, contact: Contact) -> None:
-        self._add("terrain", {"id": contact.id, "terrain": contact.terrain})
+        self._add("terrain", {"id": contact.id, "terrain": contact.terrain}, contact.id)
 
     def add_gap(self, gap: Gap) -> None:
-        self._add("gap", asdict(gap))
+        self._add("gap", asdict(gap), gap.side, gap.first_ping, gap.reason)
 
     def add_tie(self, tie: Tie) -> None:
         self._add("tie", tie._asdict())
 
     def add_progress(self, side: Side, pings: int, time: float) -> None:
-        self._add("progress", {"side": side, "pings": pings, "time": time})
+        self._add("progress", {"side": side, "pings": pings, "time": time}, side)
 
     def write_waiting(self) -> None:
         if not self.path:
@@ -124,11 +127,10 @@ class LogWriter:
             if not self._file:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 self._file = self.path.open("xb", buffering=0)
-            while self._unwritten:
-                written = self._file.write(self._unwritten[0])
+            while self._in_hand or self._unwritten:
+                self._in_hand = self._in_hand or self._unwritten.popitem(last=False)[1]
+                self._in_hand = self._in_hand[self._file.write(self._in_hand) :]
                 self._unsynced = True
-                if rest := self._unwritten.popleft()[written:]:
-                    self._unwritten.appendleft(rest)
             self.error = ""
         except OSError as error:
             self.error = f"cannot write {self.path}: {error.strerror}"
@@ -148,23 +150,26 @@ class LogWriter:
         if self._file:
             self._file.close()
 
-    def _add(self, record: str, values: dict[str, Any]) -> None:
-        if len(self._unwritten) >= _MOST_UNWRITTEN:
-            del self._unwritten[1]  # The first may be the header, or the rest of a half-written line.
+    def _add(self, record: str, values: dict[str, Any], *subject: Any) -> None:
+        """A record takes the place of a waiting one on its subject, so that routine ones crowd out no contact."""
+        self._unwritten[(record, *subject)] = _line(record, values)
+        if len(self._unwritten) > _MOST_UNWRITTEN:
+            self._unwritten.popitem(last=False)
             self.lost += 1
-        self._unwritten.append(_line(record, values))
         self.write_waiting()
 
 
 def _last_record(directory: Path | None, node: str, record: str) -> dict[str, Any]:
-    """The last record of this kind in the node's latest log, or nothing."""
+    """The last record of this kind in the node's latest logs, or nothing. A run may die before it writes one."""
     logs = directory.glob(f"{node}-*.jsonl") if directory else []
-    with suppress(OSError, ValueError), max(logs, key=lambda path: path.stat().st_mtime).open("rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        start = _line(record, {}).removesuffix(b"}\n")
-        for line in reversed(file.readlines()):
-            if line.startswith(start) and line.endswith(b"}\n"):
-                return {name: _from_json(value) for name, value in json.loads(line).items()}
+    start = _line(record, {}).removesuffix(b"}\n")
+    with suppress(OSError, ValueError):
+        for path in nlargest(_LOGS_RECALLED, logs, key=os.path.getmtime):
+            with path.open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+                for line in reversed(file.readlines()):
+                    if line.startswith(start) and line.endswith(b"}\n"):
+                        return {name: _from_json(value) for name, value in json.loads(line).items()}
     return {}
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 from dataclasses import replace
 from math import isnan, nan
@@ -69,3 +70,24 @@ def test_other_files_are_refused(tmp_path, text, reason):
     (tmp_path / "other.jsonl").write_text(text)
     with pytest.raises(ValueError, match=reason):
         read_log(tmp_path / "other.jsonl")
+
+
+def test_a_run_that_died_at_once_does_not_hide_the_one_before(tmp_path):
+    LogWriter(tmp_path, "bow", 1, {}).add_progress(Side.PORT, 10, 55.5)
+    os.utime(next(tmp_path.iterdir()), (0, 0))
+    LogWriter(tmp_path, "bow", 2, {})
+    assert LogWriter(tmp_path, "bow", 3, {}).previous_time == 55.5
+
+
+def test_hours_of_routine_records_crowd_out_no_waiting_contact(tmp_path):
+    (tmp_path / "logs").touch()
+    log = LogWriter(tmp_path / "logs", "sonarseg", 1, {})
+    log.add_contact(WRECK, "odom")
+    for row in range(3000):
+        log.add_progress(Side.PORT, row, row)
+        log.add_gap(Gap(Side.PORT, 0, row, 0, row, "lost bottom"))
+    assert log.error
+    (tmp_path / "logs").unlink()
+    log.close()
+    found = read_log(log.path)
+    assert (log.lost, [c.id for c in found.contacts], [gap.last_ping for gap in found.gaps]) == (0, [7], [2999])
