@@ -1,5 +1,6 @@
 # The defaults that are most often changed. Copy this file and pass it as params_file.
 # docs/parameters.md lists the rest. `sonarseg process --params-file` reads the same file.
+# ROS refuses a list that mixes whole and real numbers: write [0.0, 0.0, -0.5], not [0, 0, -0.5].
 /**:
   ros__parameters:
     detection:

@@ -1,11 +1,15 @@
 """The node's whole declaration, and its parameter files. Nothing here needs ROS."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings, simplefilter
 
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MantissaNoDotYAML1_1Warning
 
 from sonarseg_ros.cnn.config import Cnn
 from sonarseg_ros.core.config import Config
@@ -14,6 +18,10 @@ from sonarseg_ros.messages.config import Input, NavigationInput
 
 NODE_NAME = "sonarseg"
 _OWNED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+_QOS_OVERRIDE = re.compile(
+    r"qos_overrides\./.+\.(publisher|subscription)\w*"
+    r"\.(history|depth|reliability|durability|deadline|lifespan|liveliness\w*|avoid_ros_namespace_conventions)"
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,10 @@ class Parameters(Config):
 
 
 def own_values(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Without the parameters that ROS gives every node."""
+    """Without the parameters that ROS gives every node. A misspelt QoS override, which ROS ignores, is refused."""
+    for name in values:
+        if name.startswith("qos_overrides.") and not _QOS_OVERRIDE.fullmatch(name):
+            raise SettingError(f"{name} is not of the form qos_overrides./full/topic.subscription.reliability")
     return {name: value for name, value in values.items() if name.partition(".")[0] not in _OWNED_BY_ROS}
 
 
@@ -74,32 +85,57 @@ def _flattened(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str,
             yield f"{prefix}{key}", value
 
 
-def _sections(tree: Any, node: str = "") -> Iterator[tuple[str, Mapping[Any, Any]]]:
-    """Each `ros__parameters` with the name of its node, whose namespaces may be nested keys."""
+def _sections(tree: Any, node: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """The values of each `ros__parameters` with the name of its node, whose namespaces may be nested keys."""
     for key, value in tree.items() if isinstance(tree, Mapping) else ():
         if key != "ros__parameters":
             yield from _sections(value, f"{node}/{str(key).strip('/')}")
         elif isinstance(value, Mapping):
-            yield node, value
+            yield node, dict(_flattened(value))
         elif value is not None:
             raise SettingError(f"ros__parameters of {node} must hold `name: value` lines")
 
 
-def _values_for_node(tree: Any) -> dict[str, Any]:
-    sections = list(_sections(tree))
-    named = {node for node, _ in sections if not node.endswith("*")}
-    ours = {node for node in named if node.endswith(f"/{NODE_NAME}")} or named
+def _read_sections(path: str | Path) -> list[tuple[str, dict[str, Any]]]:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.version = 1, 1  # As ROS reads it: `off` is false, and 075 is 61.
+    with catch_warnings():
+        simplefilter("ignore", MantissaNoDotYAML1_1Warning)
+        return list(_sections(yaml.load(Path(path).read_bytes())))
+
+
+def _our_names(values: Mapping[str, Any]) -> set[str]:
+    return {name for name in values if name.partition(".")[0] in vars(Parameters())}
+
+
+def _values_for_node(sections: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
     if not sections:
         raise SettingError("it has no parameters under `/**:` and `ros__parameters:`")
+    named = {node for node, _ in sections if not node.endswith("*")}
+    ours = {node for node in named if node.endswith(f"/{NODE_NAME}")}
+    # Failing that, the node may have been renamed.
+    ours = ours or {node for node, values in sections if node in named and (_our_names(values) or len(sections) == 1)}
     if len(ours) > 1:
         raise SettingError(f"it has parameters for {' and '.join(sorted(ours))}; keep those of one sonar")
-    wanted = (section for node, section in sections if node in ours or node not in named)
-    return own_values({name: value for section in wanted for name, value in _flattened(section)})
+    wanted = (values for node, values in sections if node in ours or node not in named)
+    return own_values({name: value for values in wanted for name, value in values.items()})
 
 
 def read_parameter_file(path: str | Path) -> Parameters:
     """The settings in a ROS 2 parameter file, which may hold other nodes' too."""
     try:
-        return Parameters().updated(_values_for_node(YAML(typ="safe", pure=True).load(Path(path).read_bytes())))
+        return Parameters().updated(_values_for_node(_read_sections(path)))
     except (YAMLError, SettingError) as error:
         raise SettingError(f"{path}: {' '.join(str(error).split())}") from None
+
+
+def check_file_was_applied(path: str, node: str, given: Collection[str]) -> None:
+    """ROS ignores a section whose name is not exactly the node's. Raises if that was the fate of this whole file."""
+    try:
+        sections = [(name, _our_names(values)) for name, values in _read_sections(path)]
+    except (YAMLError, OSError):
+        return  # ROS has read it, and allows more than YAML does.
+    if all(names.isdisjoint(given) for _, names in sections):
+        for name, names in sections:
+            if names and get_close_matches(name.rpartition("/")[2], [NODE_NAME, node.rpartition("/")[2]], cutoff=0.7):
+                raise SettingError(f"{path} has settings for {name}, but this node is {node}; head them with `/**:`")

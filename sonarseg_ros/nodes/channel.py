@@ -21,6 +21,8 @@ class Channel:
         self.last_block: Block | None = None
         self.delay = 0
         """Rows that had come after the last block's first, when it was published."""
+        self.unplaced = 0
+        """Rows that were labelled without a pose."""
         self.busy = 0.0
         """Seconds spent on this side's pings."""
         self._make_pipeline, self._deliver = make_pipeline, deliver
@@ -63,5 +65,6 @@ class Channel:
                 contact.first_ping += self._first_row
                 contact.last_ping += self._first_row
             self.last_block, self.delay = block, self.pending - 1
+            self.unplaced += block.poses.count(None)
             headers = [self._headers.popleft() for _ in block.labels]
             self._deliver(block, headers[0])

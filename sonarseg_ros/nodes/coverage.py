@@ -8,6 +8,7 @@ from sonarseg_ros.core.types import Block, Side
 from sonarseg_ros.files.contact_log import Gap, LogWriter
 
 _ROWS_BETWEEN_ENTRIES = 128
+_SECONDS_BETWEEN_ENTRIES = 10.0
 _LONGEST_RESTART = 3600.0
 """A run that starts more seconds than this from the end of the last one is another dive."""
 
@@ -15,7 +16,7 @@ _LONGEST_RESTART = 3600.0
 class Coverage:
     def __init__(self, side: Side, log: LogWriter) -> None:
         self._side, self._log = side, log
-        self._last_time = nan
+        self._last_time = self._silent_until = nan
         self._interruptions: set[str] = set()
         self._blind: Gap | None = None
         self._entered = 0
@@ -28,7 +29,15 @@ class Coverage:
         if isnan(self._last_time) and abs(time - self._log.previous_time) < _LONGEST_RESTART:
             self._log.add_gap(Gap(self._side, row, row - 1, self._log.previous_time, time, "restart"))
         self._enter_interruptions(row, time)
-        self._last_time = time
+        self._last_time = self._silent_until = time
+
+    def note_silence(self, row: int, time: float) -> None:
+        """The dive has gone on until `time` without this side. Its pings may never come back to close the gap."""
+        reason = "inactive" if "inactive" in self._interruptions else "silence"
+        self.interrupt(reason)
+        if time > self._silent_until + _SECONDS_BETWEEN_ENTRIES:
+            self._silent_until = time
+            self._log.add_gap(Gap(self._side, row, row - 1, self._last_time, time, reason))
 
     def note_block(self, block: Block) -> None:
         for run in np.split(np.arange(len(block.searched)), np.flatnonzero(np.diff(block.searched)) + 1):

@@ -9,6 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from sonarseg_ros.core.types import Side
+from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.nodes.worker import Worker
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -112,23 +113,35 @@ class Diagnostics:
         values: dict[str, Any] = {f"{topic} age (s)": age for topic, age in ages.items()}
         values |= {"datum age (s)": now - datum.time if datum else nan, "odometry frame": feed.frame_id}
         values |= {f"invalid {topic}": feed.invalid[topic] for topic in inputs}
-        troubles = [
-            (isfinite(now) and "odom" in feed.latest and not datum, OK, "no latitude or longitude: no fix and no datum")
-        ]
+        troubles = [self._tie_trouble(feed)]
+        # A rewound or idle sonar is behind its navigation, so the ages alone do not tell what pings are getting.
+        fresh = {topic: not age > 2 * worker.parameters.navigation.max_age for topic, age in ages.items()}
+        fresh["odom"] &= not self._growth("unplaced", sum(channel.unplaced for channel in worker.channels.values()))
+        if self._growth("rows", sum(channel.rows for channel in worker.channels.values())) and ages["altitude"] < 0:
+            fresh["altitude"] = isfinite(feed.navigation.altitude_at(now))
         for topic, loss in (("odom", "contacts get no position"), ("altitude", "the bottom is tracked unaided")):
             source, refused = inputs[topic], self._growth(f"invalid {topic}", feed.invalid[topic])
-            usable = topic in feed.latest and not abs(ages[topic]) > worker.parameters.navigation.max_age
-            if usable or (ages[topic] < 0 and worker.intake.backlog):
+            if topic in feed.latest and fresh[topic]:
                 continue
             if refused:
                 reason = f"{source.topic} is invalid"
             elif monotonic() - source.heard < 1:
-                reason = f"the stamps on {source.topic} are far from the pings'"
+                reason = f"the stamps on {source.topic} are late, sparse or far from the pings'"
             else:
                 reason = ("stale: " if topic in feed.latest else "") + source.why_silent()
             expected = topic in feed.latest or source.has_publisher
             troubles.append((True, WARN if expected else OK, f"{reason}, so {loss}"))
         return _status(troubles, "current", values)
+
+    @staticmethod
+    def _tie_trouble(feed: NavigationFeed) -> tuple[Any, bytes, str]:
+        """By the odometry's clock, so that it can be read on deck before the sonar pings."""
+        time = feed.latest.get("odom", nan)
+        fault = feed.navigation.why_untied(time)
+        if not fault and "fix" in feed.latest:
+            fault = "no fix has a stamp for which there is odometry"
+        untied = isfinite(time) and not feed.navigation.datum_at(time)
+        return untied, WARN if fault else OK, f"no latitude or longitude: {fault or 'no fix and no datum'}"
 
     def _model(self, worker: Worker) -> Status:
         if not (classifier := worker.classifier):

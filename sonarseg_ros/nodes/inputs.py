@@ -28,7 +28,7 @@ class _NeverExecuted(ReentrantCallbackGroup):
 
 
 class Input:
-    """One topic, read by polling. It starts with the first of `types`."""
+    """One topic, read by polling. With no publisher yet, it awaits the first of `types` by best effort."""
 
     def __init__(self, node: Node, name: str, types: Collection[str]) -> None:
         self.topic = node.resolve_topic_name(name)
@@ -38,8 +38,12 @@ class Input:
         """Messages that were sent and never came. Humble does not tell."""
         self._node, self._name, self._types = node, name, types
         self._group = _NeverExecuted()
-        self._overridden = any(key.startswith(f"qos_overrides.{self.topic}.") for key in given_parameters(node))
-        self._subscribe(next(iter(types)), ReliabilityPolicy.BEST_EFFORT, overridable=True)
+        self._pinned = f"qos_overrides.{self.topic}.subscription.reliability" in given_parameters(node)
+        self._sequence = 0
+        self._lossy = False
+        self._reliable = False
+        self.type_name = next(iter(types))
+        self._subscribe(*self._best_fit())
 
     def take(self) -> Iterator[Any]:
         """The messages that have come, but no more than a queue's worth, so that a flood cannot hold the caller."""
@@ -54,19 +58,16 @@ class Input:
             yield taken[0]
 
     def follow_publishers(self) -> None:
-        """If the topic is quiet, subscribe anew where that would let its publishers be heard."""
-        if monotonic() - self.heard < _QUIET:
+        """Subscribe anew where that would hear more. It costs a few messages, so not while all is well."""
+        lossy, self._lossy = self._lossy and not self._reliable, False
+        if not lossy and monotonic() - self.heard < _QUIET:
             return
-        offers = [offer for offer in self._offers() if offer.topic_type in self._types and _installed(offer.topic_type)]
-        if not offers or any(offer.topic_type == self.type_name and self._hears(offer) for offer in offers):
-            return
-        if offers[0].topic_type != self.type_name or not self._overridden:
-            # Whole waterfalls are too large to arrive by best effort.
-            reliable = all(offer.qos_profile.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        type_name, reliable = self._best_fit()
+        if type_name != self.type_name or (reliable != self._reliable and (lossy or self._reliable)):
             self.close()
-            reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-            self._subscribe(offers[0].topic_type, reliability, self._overridden)
-            self._node.get_logger().info(f"{self.topic} carries {self.type_name}")
+            self._subscribe(type_name, reliable)
+            manner = "reliably" if self._reliable else "by best effort"
+            self._node.get_logger().info(f"{self.topic} carries {type_name}; listening {manner}")
 
     @property
     def has_publisher(self) -> bool:
@@ -83,23 +84,37 @@ class Input:
             return f"incompatible QoS on {self.topic}: {reason.removeprefix('ERROR: ')}"
         carried = offers[0].topic_type
         if carried in self._types:
-            return f"{self.topic} carries {carried}; its package must be installed and sourced for this node"
+            remedy = "subscribing" if _installed(carried) else "its package must be installed and sourced for this node"
+            return f"{self.topic} carries {carried}; {remedy}"
         return f"wrong type on {self.topic}: {carried} is none of {', '.join(self._types)}"
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
 
-    def _subscribe(self, type_name: str, reliability: ReliabilityPolicy, overridable: bool) -> None:
+    def _best_fit(self) -> tuple[str, bool]:
+        """The type and reliability that suit the present publishers, or with none, the present ones."""
+        type_name, reliable = self.type_name, self._reliable
+        offers = [offer for offer in self._offers() if offer.topic_type in self._types and _installed(offer.topic_type)]
+        if offers and all(offer.topic_type != type_name for offer in offers):
+            type_name = offers[0].topic_type
+        if offers and not self._pinned:
+            reliable = all(offer.qos_profile.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        return type_name, reliable
+
+    def _subscribe(self, type_name: str, reliable: bool) -> None:
+        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        # Once declared, a policy's parameter would hold for every later subscription.
+        policies = [kind for kind in OVERRIDABLE.policy_kinds if self._pinned or kind != QoSPolicyKind.RELIABILITY]
         self._subscription = self._node.create_subscription(
             message_class(type_name),
             self._name,
             lambda _: None,
             QoSProfile(depth=_DEPTH, reliability=reliability),
             callback_group=self._group,
-            qos_overriding_options=OVERRIDABLE if overridable else None,
+            qos_overriding_options=QoSOverridingOptions(policies),
         )
         self.type_name = type_name
-        self._sequence = 0
+        self._reliable = self._subscription.qos_profile.reliability == ReliabilityPolicy.RELIABLE
 
     def _offers(self) -> list[Any]:
         return self._node.get_publishers_info_by_topic(self.topic)
@@ -111,6 +126,7 @@ class Input:
         # Each publisher numbers its own messages.
         if 0 < self._sequence < sequence - 1 and self._node.count_publishers(self.topic) == 1:
             self.lost += sequence - self._sequence - 1
+            self._lossy = True
         self._sequence = sequence
 
 

@@ -54,11 +54,14 @@ class Intake:
             (side, name): adapter(side, parameters.input) for side in Side for name, adapter in SONAR_TYPES.items()
         }
         self._warned: dict[tuple[Side, str], float] = {}
+        self._one_topic = node.resolve_topic_name("port/ping") == node.resolve_topic_name("starboard/ping")
 
     def open(self) -> None:
         # Navigation first: whoever waits for the ping subscriptions can then send everything.
         self.navigation = {name: Input(self._node, name, types) for name, types in NAVIGATION_TYPES.items()}
-        self.sonars = {side: Input(self._node, f"{side.value}/ping", SONAR_TYPES) for side in Side}
+        port = Input(self._node, "port/ping", SONAR_TYPES)
+        starboard = port if self._one_topic else Input(self._node, "starboard/ping", SONAR_TYPES)
+        self.sonars = {Side.PORT: port, Side.STARBOARD: starboard}
 
     def close(self) -> None:
         for source in self._inputs():
@@ -71,12 +74,15 @@ class Intake:
 
     def poll(self, now: float) -> None:
         """Take what has come. Navigation is last, so that whatever was sent before a queued ping is known."""
-        for side, source in self.sonars.items():
-            for message in source.take():
-                self._take_pings(side, source, message, now)
+        self.poll_sonars(now)
         for source in self.navigation.values():
             for message in source.take():
                 self._feed.add(source.type_name, message, now)
+
+    def poll_sonars(self, now: float) -> None:
+        for side in [Side.PORT] if self._one_topic else Side:
+            for message in self.sonars[side].take():
+                self._take_pings(side, self.sonars[side], message, now)
 
     def count_drop(self, side: Side, cause: str, detail: str, count: int = 1) -> None:
         drops = self.flows[side].drops
@@ -85,8 +91,8 @@ class Intake:
             self._warned[side, cause] = monotonic() + _SECONDS_BETWEEN_WARNINGS
             self._node.get_logger().warning(f"dropped a {side.value} ping ({drops[cause]} so far): {detail}")
 
-    def _inputs(self) -> list[Input]:
-        return [*self.sonars.values(), *self.navigation.values()]
+    def _inputs(self) -> set[Input]:
+        return {*self.sonars.values(), *self.navigation.values()}
 
     def _drop(self, side: Side, error: PingError, count: int = 1) -> None:
         self.count_drop(side, error.cause, str(error), count)
@@ -96,6 +102,8 @@ class Intake:
         lost, source.lost = source.lost, 0
         try:
             pings = self._adapters[topic_side, source.type_name].pings(message, now)
+            if self._one_topic and len({side for side, _ in pings}) == 1:
+                raise PingError("unknown side", f"{source.topic} is given for both sides, but carries one at a time")
         except PingError as error:
             self._drop(topic_side, error)
             pings = []
@@ -104,7 +112,7 @@ class Intake:
             self._drop(topic_side, PingError("lost in transport", "DDS did not deliver it"), lost)
         for side, ping in pings:
             # A message with both sides serves the other side too, unless that has a source of its own.
-            if side is topic_side or not self.sonars[side].has_publisher:
+            if side is topic_side or self._one_topic or not self.sonars[side].has_publisher:
                 self._queue(side, ping, message.header, now)
 
     def _queue(self, side: Side, ping: Ping, header: Any, now: float) -> None:

@@ -1,8 +1,10 @@
 """The `sonarseg` lifecycle node: parameters, transitions and services. The work is the `Worker`'s."""
 
 import os
+import sys
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from secrets import randbelow
 from threading import Event
@@ -22,7 +24,7 @@ from sonarseg_ros.files.contact_log import LogWriter
 from sonarseg_ros.nodes.declaration import declare, given_parameters, updated
 from sonarseg_ros.nodes.diagnostics import Diagnostics
 from sonarseg_ros.nodes.worker import Worker
-from sonarseg_ros.parameters import NODE_NAME, Parameters
+from sonarseg_ros.parameters import NODE_NAME, Parameters, check_file_was_applied
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _LONGEST_RESET = 30.0
@@ -34,6 +36,9 @@ class SonarsegNode(LifecycleNode):
     def __init__(self) -> None:
         super().__init__(NODE_NAME)
         self.settings = updated(Parameters(), given_parameters(self))
+        for option, path in pairwise(sys.argv):
+            if option == "--params-file":
+                check_file_was_applied(path, self.get_fully_qualified_name(), given_parameters(self))
         self._worker: Worker | None = None
         declare(self, self.settings)
         self.add_on_set_parameters_callback(self._change_parameters)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from itertools import count
+from math import isfinite, nan
 from threading import Thread
 from time import monotonic, sleep
 from traceback import format_exc
@@ -102,9 +103,9 @@ class Worker:
             sleep(_POLL_PERIOD)
 
     def _step(self) -> None:
-        while self.tasks:
-            self.tasks.popleft()()
         now = self._poll()
+        while self.tasks:  # After the poll, so that a change holds for every ping that was sent after it.
+            self.tasks.popleft()()
         next_poll = monotonic() + _POLL_PERIOD
         while self.intake.backlog and monotonic() < next_poll:
             self._label(self.intake.backlog.pop())
@@ -128,8 +129,11 @@ class Worker:
         while self._draw_next():
             pass
 
+    def _now(self) -> float:
+        return self._node.get_clock().now().nanoseconds * 1e-9
+
     def _poll(self) -> float:
-        now = self._node.get_clock().now().nanoseconds * 1e-9
+        now = self._now()
         self.intake.poll(now)
         self._ties.update()
         return now
@@ -139,10 +143,13 @@ class Worker:
         self.reporter.displays.greet_listeners()
         if self.log.error:
             self.log.write_waiting()
+        times = [self.feed.latest.get("odom", nan), *(channel.time for channel in self.channels.values())]
+        latest = max(filter(isfinite, times), default=nan)
         for side, flow in self.intake.flows.items():
-            if not (self._line_ended[side] or self.intake.backlog) and flow.has_paused(now):
-                self._end_line(side, forget=False)
-                self.reporter.coverage[side].interrupt("silence")
+            if flow.has_paused(now) and not self.intake.backlog:
+                if not self._line_ended[side]:
+                    self._end_line(side, forget=False)
+                self.reporter.coverage[side].note_silence(self.channels[side].rows, latest)
 
     def _label_backlog(self) -> None:
         while self.intake.backlog:
@@ -207,6 +214,7 @@ class Worker:
 
     def _before_rewind(self, time: float) -> None:
         """Navigation has started over. Rows from before that need the old track, so label them now."""
+        self.intake.poll_sonars(self._now())
         self._label_backlog()
         for side, channel in self.channels.items():
             if channel.jumps_back(time):
