@@ -68,7 +68,7 @@ def _train(arguments: argparse.Namespace) -> int:
     with _train_extra():
         import torch
 
-        from sonarseg_ros.training.dataset import find_examples, unused_classes
+        from sonarseg_ros.training.dataset import absorbed_share, find_examples, unused_classes
         from sonarseg_ros.training.evaluation import evaluate, headline, report
         from sonarseg_ros.training.loop import choose_device, train
         from sonarseg_ros.training.metrics import Confusion
@@ -83,6 +83,13 @@ def _train(arguments: argparse.Namespace) -> int:
     examples = find_examples(arguments.data, _class_names(arguments, recipe))
     if unused := unused_classes(examples):
         print(f"warning: no pixel is labelled {', '.join(unused)}", file=sys.stderr)
+    if (share := absorbed_share(examples)) > 0.05:
+        first = examples[0].class_names[0]
+        print(
+            f"warning: the {share:.0%} of pixels that no shape covers count as {first}, the first class; "
+            "if they are something else, list `background` before it",
+            file=sys.stderr,
+        )
     runs = plan_runs(examples, arguments.folds, arguments.hold_out, recipe.seed, arguments.images)
     for name in runs:
         if (arguments.out / name / "checkpoint.pt").exists() and not arguments.resume:

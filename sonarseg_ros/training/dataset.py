@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -60,6 +60,8 @@ def find_examples(folder: Path, class_names: tuple[str, ...]) -> list[Example]:
     images = _by_name(_files(image_folder, IMAGE_SUFFIXES), faults)
     drawings = [path for place in {folder, image_folder, folder / "labels"} for path in _files(place, (".json",))]
     labels = _by_name([*_files(folder / "masks", (".png",)), *drawings], faults)
+    if "scores" not in images:
+        labels.pop("scores", None)  # What `evaluate --out` leaves here.
     if not images:
         raise ValueError(f"{image_folder} holds no images ({', '.join(IMAGE_SUFFIXES)})")
     faults += [f"{images[name]}: no {name}.json or masks/{name}.png" for name in images if name not in labels]
@@ -86,6 +88,17 @@ def unused_classes(examples: Sequence[Example]) -> list[str]:
     if np.count_nonzero(counts[:IGNORE]) < 2:
         raise ValueError(f"the labels use fewer than two classes; in a mask they count 0, 1, 2... and {IGNORE} is none")
     return [name for index, name in enumerate(examples[0].class_names) if not counts[index]]
+
+
+def absorbed_share(examples: Sequence[Example]) -> float:
+    """The share of pixels that no shape covers, if class 0, which takes them, is also drawn like any other class."""
+    names = examples[0].class_names
+    drawings = [example for example in examples if example.labels.suffix.lower() == ".json"]
+    if "background" in names[0].lower() or not drawings:
+        return 0.0
+    masks = (replace(example, class_names=("_background_", *names)).read()[1] for example in drawings)
+    counts = np.sum([np.bincount(mask.ravel(), minlength=256) for mask in masks], axis=0)
+    return float(counts[0] / counts.sum()) if counts[1] else 0.0
 
 
 def _files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sonarseg_ros.training.dataset import find_examples, unused_classes
+from sonarseg_ros.training.dataset import absorbed_share, find_examples, unused_classes
 from sonarseg_ros.training.labelme import IGNORE, read_labelme
 from sonarseg_ros.training.metrics import Confusion
 from sonarseg_ros.training.splits import plan_runs
@@ -142,3 +142,11 @@ def test_scores_against_a_worked_example():
     np.testing.assert_allclose(confusion.iou, [1 / 3, 2 / 4, 1, np.nan])
     assert confusion.miou == pytest.approx((1 / 3 + 2 / 4 + 1) / 3)
     assert confusion.marked_miou == pytest.approx((2 / 3 + 1) / 2)
+
+
+def test_a_class_list_that_forgets_the_background_is_noticed(tmp_path):
+    add(tmp_path, "a", mask=None)
+    labelme(tmp_path / "a.json", ("sand", "rectangle", [[0, 0], [19, 59]]))
+    (tmp_path / "scores.json").write_text("{}")  # From `evaluate --out` into this folder.
+    assert absorbed_share(find_examples(tmp_path, ("sand", "rock"))) == 0.75
+    assert absorbed_share(find_examples(tmp_path, ("mud", "sand"))) == 0
