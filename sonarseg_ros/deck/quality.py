@@ -31,7 +31,7 @@ class Quality:
         beams = rows.samples[0].size // rows.samples.shape[-1]
         counts["pings"] += count
         counts["no pose"] += rows.poses.count(None)
-        counts["no fix"] += count * any(pose and not pose.datum for pose in (rows.poses[0], rows.poses[-1]))
+        counts["no fix"] += [pose.datum for pose in rows.poses if pose].count(None)
         counts["no range"] += count * (not rows.resolution > 0)
         sample = rows.samples[::32]
         counts["samples"] += sample.size
@@ -79,8 +79,7 @@ class Quality:
         if counts["no pose"]:
             yield f"{share(counts['no pose'], counts['pings'])} pings lack navigation, and so positions"
         if counts["no fix"]:
-            untied = share(counts["no fix"], counts["pings"])
-            yield f"{untied} positions are not tied to WGS 84, so their latitude and longitude are empty"
+            yield f"{share(counts['no fix'], counts['pings'])} pings lack a tie to WGS 84, and so latitude and longitude"
         if counts["no range"]:
             yield f"{share(counts['no range'], counts['pings'])} pings lack a range; --range gives sizes in metres"
         if counts["clipped"] > _CLIPPED_SHARE * counts["samples"]:

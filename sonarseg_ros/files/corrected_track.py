@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sonarseg_ros.files.mending import LONGEST_GAP, metres_from, tame_positions, within_reach
 from sonarseg_ros.files.nav_table import NavTableError, read_nav_table
 from sonarseg_ros.files.spellings import DAY
 from sonarseg_ros.files.tables import utc
-from sonarseg_ros.files.track import LONGEST_GAP, metres_from, tame_positions, to_degrees, within_reach
+from sonarseg_ros.files.track import to_degrees
 
 _END_REACH = 1.0
 

@@ -7,12 +7,21 @@ from math import nan
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sonarseg_ros.core.geodesy import Datum
 from sonarseg_ros.core.types import Pose
+from sonarseg_ros.files.mending import (
+    LONGEST_GAP,
+    METRES_A_DEGREE,
+    held_altitudes,
+    known_headings,
+    metres_from,
+    steady_clock,
+    tame_positions,
+    unheld,
+    within_reach,
+)
 from sonarseg_ros.files.rows import Batch, ReadOptions, RecordingError
-from sonarseg_ros.messages.stamps import JUMP
 
 FIX = np.dtype(
     [(name, "f8") for name in ("time", "x", "y", "heading", "pitch", "roll", "depth", "altitude", "layback")]
@@ -20,26 +29,15 @@ FIX = np.dtype(
 """x and y are longitude and latitude, or easting and northing. Angles are degrees: heading clockwise from true north,
 pitch nose up, roll starboard down. The sonar is `layback` metres astern of the position. NaN is unknown."""
 
-LONGEST_GAP = 10.0
-"""Seconds between two positions. Acoustic fixes come several seconds apart."""
 _LONE_FIX_REACH = 0.2
-_ALTITUDE_REACH = 1.0
 _CONTEXT = 512
 _COURSE_BASELINE = 5.0
-_WILD_JUMP = 3.0
 _KILOMETRE = 1000.0
-_METRES_A_DEGREE = 111_000.0
 _FRAME_RADIUS = 100_000.0
 
 
 def no_fixes(count: int) -> np.ndarray:
     return np.full((count, FIX.itemsize // 8), nan).view(FIX)[:, 0]
-
-
-def metres_from(lat: np.ndarray, lon: np.ndarray, origin_lat: Any, origin_lon: Any) -> tuple[np.ndarray, np.ndarray]:
-    """East and north, roughly."""
-    east = ((lon - origin_lon + 180) % 360 - 180) * np.cos(np.radians(origin_lat))
-    return east * _METRES_A_DEGREE, (lat - origin_lat) * _METRES_A_DEGREE
 
 
 @cache
@@ -73,7 +71,7 @@ class Track:
         for (fixes, batch), (after, _) in pairwise(chain(stretches, [(no_fixes(0), [])])):
             window = np.concatenate([before, fixes, after[:_CONTEXT]])
             own = slice(len(before), len(before) + len(fixes))
-            altitudes, poses = _held_altitudes(window)[own], self._poses(window, own)
+            altitudes, poses = held_altitudes(window)[own], self._poses(window, own)
             for rows in batch:
                 rows.times, rows.altitudes = fixes["time"][rows.order], altitudes[rows.order]
                 rows.poses = [poses[index] for index in rows.order.tolist()]
@@ -92,13 +90,13 @@ class Track:
         return corrected
 
     def _poses(self, fixes: np.ndarray, wanted: slice) -> list[Pose | None]:
-        clock = _steady_clock(fixes["time"])
+        clock = steady_clock(fixes["time"])
         good, x, y = self._local_positions(fixes, clock)
         if not len(good):
             return [None] * len(clock[wanted])
         others = (np.nan_to_num(fixes[name][good]) for name in ("layback", "depth", "roll", "pitch"))
         x, y, layback, depth, roll, pitch = (np.interp(clock, clock[good], one) for one in (x, y, *others))
-        yaw = self._yaws(_headings(fixes["heading"], good, clock), clock, x, y)
+        yaw = self._yaws(known_headings(fixes["heading"], good, clock), clock, x, y)
         x, y = x - layback * np.cos(yaw), y - layback * np.sin(yaw)
         columns = np.array([x, y, -depth, np.radians(roll), -np.radians(pitch), yaw])[:, wanted]
         columns[5] = (columns[5] + np.pi) % (2 * np.pi) - np.pi
@@ -131,7 +129,7 @@ class Track:
         if not tame.all():
             self._note("wild positions were left out of the track")
         good, x, y = good[tame], x[tame], y[tame]
-        return good, *_unheld(x, y, clock[good])
+        return good, *unheld(x, y, clock[good])
 
     def _in_frame(self, lat: np.ndarray, lon: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         def reach(datum: Datum) -> np.ndarray:
@@ -151,7 +149,7 @@ class Track:
             yaw = np.radians(90 - heading)
             if self._datum:
                 # Away from the datum, true north leans toward the pole.
-                yaw += np.radians(x / _METRES_A_DEGREE) * np.tan(np.radians(self._datum.lat))
+                yaw += np.radians(x / METRES_A_DEGREE) * np.tan(np.radians(self._datum.lat))
         else:
             self._note("there is no heading, so the course over ground stands in for it")
             ends = clock + _COURSE_BASELINE / 2, clock - _COURSE_BASELINE / 2
@@ -161,65 +159,3 @@ class Track:
             return np.full(len(clock), self._yaw)
         self._yaw = yaw[known][-1]
         return np.interp(clock, clock[known], np.unwrap(yaw[known]))
-
-
-def _headings(heading: np.ndarray, placed: np.ndarray, clock: np.ndarray) -> np.ndarray:
-    """NaN where unknown. A zero is no reading where there is no position either, or for a moment between others."""
-    known = (np.abs(heading) <= 720) & (heading != 0)
-    known[placed] |= (heading[placed] == 0) & ~within_reach(clock[placed], clock[known], LONGEST_GAP, 0)
-    return np.where(known, heading, nan)
-
-
-def _held_altitudes(fixes: np.ndarray) -> np.ndarray:
-    """Each fix's altitude, or the last one while it is fresh."""
-    known = (fixes["altitude"] > 0) & (fixes["altitude"] < 12_000)
-    last = np.maximum.accumulate(np.where(known, np.arange(len(fixes)), 0))
-    fresh = known[last] & (np.abs(fixes["time"] - fixes["time"][last]) <= _ALTITUDE_REACH)
-    return np.where(known | fresh, fixes["altitude"][last], nan)
-
-
-def _steady_clock(times: np.ndarray) -> np.ndarray:
-    """Seconds that always rise: repeated and missing stamps are spread out, and a jump back becomes a long gap."""
-    index = np.arange(len(times))
-    stamped = np.flatnonzero(np.isfinite(times))
-    ticks = stamped[np.diff(times[stamped], prepend=nan) != 0]
-    if len(ticks) < 2:
-        return index / 10
-    steps = np.diff(times[ticks])
-    elapsed = np.append(0, np.cumsum(np.where(steps > -JUMP, np.maximum(steps, 0), 3600)))
-    return np.interp(index, ticks, elapsed) + index * 1e-7
-
-
-def tame_positions(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Which positions agree with the median of their neighbours. A lasting step, such as a new fix, does."""
-    steps = np.hypot(np.diff(x), np.diff(y))
-    if (steps < _WILD_JUMP).all():
-        return np.isfinite(x)
-    is_new = np.append(True, steps != 0)
-    points = np.nan_to_num([x[is_new], y[is_new]], nan=10 * _FRAME_RADIUS)
-    if points.shape[1] < 3:
-        return np.isfinite(x)
-    half = min(15, points.shape[1] - 1)
-    windows = sliding_window_view(np.pad(points, ((0, 0), (half, half)), "reflect"), 2 * half + 1, axis=1)
-    nearby_steps = sliding_window_view(np.pad(np.hypot(*np.diff(points)), half, "symmetric"), 2 * half)
-    usual_step = np.partition(nearby_steps, half // 2)[:, half // 2]
-    near = np.hypot(*(points - np.median(windows, axis=2))) <= _WILD_JUMP + half * usual_step
-    return near[np.cumsum(is_new) - 1] & np.isfinite(x)
-
-
-def _unheld(x: np.ndarray, y: np.ndarray, clock: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Writers repeat the last fix until the next one comes, while the vehicle moves on."""
-    is_new = (np.diff(x, prepend=nan) != 0) | (np.diff(y, prepend=nan) != 0)
-    if is_new.all():
-        return x, y
-    fresh = clock[is_new]
-    keep = is_new | (np.diff(fresh, append=np.inf) > LONGEST_GAP)[np.cumsum(is_new) - 1]
-    return np.interp(clock, clock[keep], x[keep]), np.interp(clock, clock[keep], y[keep])
-
-
-def within_reach(times: np.ndarray, known: np.ndarray, gap: float, reach: float) -> np.ndarray:
-    """Which times lie between known ones at most `gap` apart, or within `reach` of one."""
-    edges = np.concatenate([[-np.inf], known, [np.inf]])
-    after = np.searchsorted(edges, times)
-    since, until = times - edges[after - 1], edges[after] - times
-    return (since + until <= gap) | (np.minimum(since, until) <= reach)

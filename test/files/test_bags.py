@@ -9,8 +9,10 @@ from mcap.writer import CompressionType, IndexType
 from reading import Read
 from rosbags.typesys import Stores
 
+from sonarseg_ros.files.bags import reader
 from sonarseg_ros.files.kinds import find_recordings
 from sonarseg_ros.files.rows import RecordingError
+from sonarseg_ros.messages.driver import header_fields
 
 TRACK = np.transpose(DATUM.to_wgs84(np.zeros(len(LEFT)), np.arange(len(LEFT)) / 8))
 FILES = {
@@ -173,3 +175,44 @@ def test_a_malformed_ping_is_left_out_and_named(tmp_path):
     items[-1][3]["image"]["dtype"] = 77
     result = Read(mcap_file(tmp_path / "a.mcap", items))
     assert result.holds(LEFT, RIGHT[:-1]) and "unknown dtype" in result.skipped[0].what
+
+
+def test_a_first_fix_on_surfacing_places_the_whole_dive(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "_MOST_WAITING", 8)
+    items = [item for item in messages() if item[0] != "/auv/fix" or item[2] > 1.7e9 + 10]
+    result = Read(mcap_file(tmp_path / "a.mcap", items))
+    assert_whole(result)
+    assert "before the first fix" in result.notes
+
+
+def test_fixes_seconds_apart_give_a_track(tmp_path):
+    items = [item for item in messages({"odom": None}) if item[0] != "/auv/fix" or round(item[2]) % 5 == 0]
+    assert np.abs(Read(mcap_file(tmp_path / "a.mcap", items)).places() - TRACK)[:100].max() < 1e-7
+
+
+@pytest.mark.parametrize(("x", "y", "is_doubted"), [(0, 1, False), (1, 0, True)])
+def test_odometry_that_does_not_go_the_way_of_the_fixes_is_doubted(tmp_path, x, y, is_doubted):
+    items = messages()
+    for topic, _, time, fields in items:
+        north = 6 * (time - 1.7e9)
+        if topic == "/auv/odom":
+            fields["pose"]["pose"]["position"] = {"x": x * north, "y": y * north}
+        elif topic == "/auv/fix":
+            fields["latitude"] = DATUM.to_wgs84(0, north)[0]
+    assert ("navigation.frame" in Read(mcap_file(tmp_path / "a.mcap", items)).notes) == is_doubted
+
+
+def test_a_sonar_on_its_own_clock_is_named_as_the_cause(tmp_path):
+    items = messages({"altitude": None, "fix": None})
+    for topic, _, time, fields in items:
+        if topic.endswith("ping"):
+            fields["header"] = header_fields(time - 3600, "")
+    assert "3600.0 s apart" in Read(mcap_file(tmp_path / "a.mcap", items)).notes
+
+
+def test_a_missing_part_is_named_and_a_ros_1_bag_beside_it_is_found(tmp_path):
+    bag = ros2_bag(tmp_path / "bag")
+    (bag / "metadata.yaml").write_text("rosbag2_bagfile_information:\n  relative_file_paths: [bag.db3, bag_1.db3]\n")
+    assert "bag_1.db3 is missing" in Read(bag).notes
+    other = ros1_bag(bag / "other.bag")
+    assert list(find_recordings(bag, tmp_path / "out")) == [bag, other]

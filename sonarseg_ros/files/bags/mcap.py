@@ -53,9 +53,8 @@ def _items(
         if isinstance(record, Damage):
             yield record
         elif record.kind == _MESSAGE:
-            data = read_body(file, record)
-            channel, nanoseconds = _MESSAGE_HEAD.unpack_from(data)
-            yield Message(channel, nanoseconds / 1e9, data[_MESSAGE_HEAD.size :])
+            channel, nanoseconds = record.fields
+            yield Message(channel, nanoseconds / 1e9, read_body(file, record))
         elif record.kind == _CHUNK and not in_chunk:
             compression, size, crc = record.fields
             data = unpack_chunk(read_body(file, record), compression, size)
@@ -94,6 +93,8 @@ def _read_head(file: BinaryIO, at: int) -> Record | None:
         body = at + _HEAD.size
         if not (0 < kind <= _LAST_KIND and (_MESSAGE_HEAD.size if kind == _MESSAGE else 4) <= length <= LARGEST_RECORD):
             return None
+        if kind == _MESSAGE:
+            return Record(kind, body + _MESSAGE_HEAD.size, body + length, _MESSAGE_HEAD.unpack_from(head, _HEAD.size))
         if kind != _CHUNK:
             return Record(kind, body, body + length)
         size, crc, name_length = _CHUNK_HEAD.unpack_from(head, _HEAD.size)

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterator
+from functools import cached_property
 from math import degrees, nan
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,19 +10,21 @@ from typing import Any
 
 import numpy as np
 
+from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.navigation import Navigation
 from sonarseg_ros.core.types import Ping, PingError, Pose, Side
 from sonarseg_ros.files.bags.records import Damage
-from sonarseg_ros.files.bags.storage import Storage
+from sonarseg_ros.files.bags.storage import Storage, missing_parts
+from sonarseg_ros.files.bags.ties import first_tie
 from sonarseg_ros.files.bags.topics import Choice, choose_topics
 from sonarseg_ros.files.kinds import bag_files
+from sonarseg_ros.files.mending import LONGEST_GAP
 from sonarseg_ros.files.rows import Batch, Recording, Skipped, batched
 from sonarseg_ros.files.track import Track, no_fixes
 from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.messages.sonar import SONAR_TYPES
 from sonarseg_ros.messages.stamps import seconds
 
-# Navigation may be recorded well after its ping.
-_WAIT = 5.0
 _MOST_WAITING = 1024
 _NO_FIX = -1
 
@@ -30,48 +33,65 @@ class BagRecording(Recording):
     def batches(self) -> Iterator[Batch]:
         self.skipped.clear()
         with TemporaryDirectory(prefix="sonarseg-") as scratch:
-            storage = Storage(bag_files(self.path), Path(scratch))
+            storage = Storage(files := bag_files(self.path), Path(scratch))
+            for name in missing_parts(self.path, files):
+                self.note(f"its part {name} is missing")
             choice = choose_topics(storage.topics, self.options, self.note)
-            by_fixes = "fix" in choice.navigation and "odom" not in choice.navigation
-            batches = batched(_Replay(self, choice, by_fixes).pings(storage))
-            if by_fixes or self.options.track:
-                batches = Track(self.note, self.options).follow(_with_fixes(batch, by_fixes) for batch in batches)
+            replay = _Replay(self, storage, choice)
+            batches = batched(replay.pings())
+            if replay.by_fixes or self.options.track:
+                stretches = (_with_fixes(batch, replay.by_fixes) for batch in batches)
+                batches = Track(self.note, self.options).follow(stretches)
             yield from batches
 
 
 class _Replay:
-    """With `by_fixes` there is no odometry, and a pose's x and y are the longitude and latitude of the fixes."""
-
-    def __init__(self, recording: Recording, choice: Choice, by_fixes: bool) -> None:
+    def __init__(self, recording: Recording, storage: Storage, choice: Choice) -> None:
         options = recording.options
-        self._recording, self._by_fixes = recording, by_fixes
+        self._recording, self._storage, self._choice = recording, storage, choice
+        self.by_fixes = "fix" in choice.navigation and "odom" not in choice.navigation
+        """There is no odometry, and a pose's x and y are the longitude and latitude of the fixes."""
         self._sources = {source.topic: source for source in (*choice.sonar.values(), *choice.navigation.values())}
         self._adapters = {
             source.topic: SONAR_TYPES[source.type_name](side, options.input) for side, source in choice.sonar.items()
         }
         self._feed = NavigationFeed(options.navigation, options.datum, lambda _: self._release(len(self._waiting)))
+        self._track = Navigation(LONGEST_GAP / 2) if self.by_fixes else self._feed.navigation
+        self._located: tuple[float, Pose | None, float] = nan, None, nan
         self._waiting: deque[tuple[float, Side, Ping]] = deque()
         self._ready: list[tuple[Side, Ping]] = []
         self._counts: Counter[Side] = Counter()
+        self._placed = 0
         self._unusable: Counter[tuple[str, str]] = Counter()
 
-    def pings(self, storage: Storage) -> Iterator[tuple[Side, Ping]]:
-        total = sum(storage.topics[topic].count for topic in self._sources)
-        for index, item in enumerate(storage.messages(set(self._sources))):
+    def pings(self) -> Iterator[tuple[Side, Ping]]:
+        total = sum(self._storage.topics[topic].count for topic in self._sources)
+        waiting = self._waiting
+        for index, item in enumerate(self._storage.messages(set(self._sources))):
             if isinstance(item, Damage):
                 self._skip(item.what)
                 continue
             topic, (_, received, data) = item
             self._take(topic, data, received)
-            while self._waiting and (abs(received - self._waiting[0][0]) > _WAIT or len(self._waiting) > _MOST_WAITING):
+            # Navigation may be recorded well after its ping.
+            while waiting and (abs(received - waiting[0][0]) > LONGEST_GAP or len(waiting) > _MOST_WAITING):
                 self._release(1)
-            yield from self._ready
-            self._ready.clear()
-            self._recording.progress = index / total
-        self._release(len(self._waiting))
+            if self._ready:
+                self._recording.progress = index / total
+                yield from self._ready
+                self._ready.clear()
+        self._release(len(waiting))
+        self._recording.progress = 1
         yield from self._ready
+        self._sum_up()
+
+    def _sum_up(self) -> None:
+        note, odometry = self._recording.note, self._choice.navigation.get("odom")
         for (topic, cause), count in self._unusable.items():
-            self._recording.note(f"{count} messages on {topic} were left out: {cause}")
+            note(f"{count} messages on {topic} were left out: {cause}")
+        if odometry and self._counts and not self._placed and "odom" in self._feed.latest:
+            lead = self._located[0] - self._feed.latest["odom"]
+            note(f"no ping's stamp meets one on {odometry.topic}: their last ones are {abs(lead):.1f} s apart")
 
     def _take(self, topic: str, data: bytes, received: float) -> None:
         source = self._sources[topic]
@@ -92,26 +112,42 @@ class _Replay:
 
     def _hear(self, topic: str, message: Any, received: float) -> None:
         for side, ping in self._adapters[topic].pings(message, received):
-            if ping.samples.dtype.kind == "f" and not np.isfinite(ping.samples).any():
-                raise PingError("not finite", "every sample is NaN or infinite")
             self._feed.note_ping(ping.time, received)
             self._waiting.append((received, side, ping))
             self._counts[side] += 1
 
     def _navigate(self, type_name: str, message: Any, received: float) -> None:
-        if self._by_fixes and hasattr(message, "latitude"):
+        if self.by_fixes and hasattr(message, "latitude"):
             if message.status.status != _NO_FIX:
                 place = Pose(message.longitude or nan, message.latitude)
-                self._feed.navigation.add_pose(seconds(message.header.stamp) or received, place)
+                self._track.add_pose(seconds(message.header.stamp) or received, place)
         else:
             self._feed.add(type_name, message, received)
 
     def _release(self, count: int) -> None:
         for _ in range(count):
             _, side, ping = self._waiting.popleft()
-            ping.pose = self._feed.navigation.pose_at(ping.time)
-            ping.altitude = self._feed.navigation.altitude_at(ping.time)
+            if ping.time != self._located[0]:  # The two sides mostly share a stamp.
+                self._located = ping.time, self._pose_at(ping.time), self._feed.navigation.altitude_at(ping.time)
+            _, ping.pose, ping.altitude = self._located
             self._ready.append((side, ping))
+
+    def _pose_at(self, time: float) -> Pose | None:
+        if not (pose := self._track.pose_at(time)):
+            return None
+        self._placed += 1
+        if pose.datum or self.by_fixes or self._recording.options.track:
+            return pose
+        if cause := self._feed.navigation.why_untied(time):
+            self._recording.note(f"positions are missing or in doubt: {cause}")
+        elif (tie := self._first_tie) and time < tie.time:
+            self._recording.note("pings from before the first fix are placed by it and the odometry")
+            return pose._replace(datum=tie)
+        return pose
+
+    @cached_property
+    def _first_tie(self) -> Datum | None:
+        return first_tie(self._storage, self._choice.navigation, self._recording.options)
 
     def _leave_out(self, topic: str, cause: str) -> None:
         self._unusable[topic, cause] += 1

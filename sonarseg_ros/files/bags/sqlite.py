@@ -48,7 +48,6 @@ def _channels(database: sqlite3.Connection) -> list[Channel]:
 
 
 def _message(row: tuple) -> Message | None:
-    match row:
-        case (_, int(channel), int(nanoseconds), bytes(data)):
-            return Message(channel, nanoseconds / 1e9, data)
-    return None
+    if tuple(map(type, row[1:])) != (int, int, bytes):
+        return None
+    return Message(row[1], row[2] / 1e9, row[3])

@@ -10,6 +10,8 @@ from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
+from ruamel.yaml import YAML, YAMLError
+
 from sonarseg_ros.files.bags import mcap, ros1, sqlite
 from sonarseg_ros.files.bags.records import (
     LARGEST_RECORD,
@@ -90,6 +92,15 @@ class Storage:
                     )
                 elif isinstance(item, Damage) and with_damage:
                     yield item
+
+
+def missing_parts(folder: Path, files: list[Path]) -> list[str]:
+    """Those that the bag's metadata lists, if it lists more than there are: its files may have been renamed."""
+    with suppress(OSError, YAMLError, ValueError, KeyError, TypeError):
+        listed = YAML(typ="safe").load(folder / "metadata.yaml")["rosbag2_bagfile_information"]["relative_file_paths"]
+        if len(listed) > len(files):
+            return [name for name in listed if Path(name).name not in {file.name for file in files}]
+    return []
 
 
 def _plain(data: bytes) -> bytes:
