@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -38,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _tune_process() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that workers and scratch files go too.
     # NumPy's pool of threads would only spin. This must come before NumPy is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Numba makes many objects that stay, and each walk over them takes a tenth of a second, also at the exit.

@@ -1,8 +1,10 @@
 """Processes recordings in turn, or each on a core of its own."""
 
+import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing import active_children
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +46,8 @@ def _in_parallel(
     # Once, before the workers are forked, rather than in each and again for the survey.
     load_painter()
     load_template()
-    pool = ProcessPoolExecutor(min(cores, len(tasks)), initializer=_start_worker, initargs=(job, progress))
+    others = set(active_children())
+    pool = ProcessPoolExecutor(min(cores, len(tasks)), initializer=_start_child, initargs=(job, progress))
     try:
         running = {pool.submit(_process, task): task for task in tasks}
         while running:
@@ -55,8 +58,18 @@ def _in_parallel(
                     "a worker was killed, perhaps for memory; try --jobs 1" if broke else future.result(),
                 )
             show()
+    except BaseException:
+        for worker in set(active_children()) - others:
+            worker.kill()  # Or each would first finish its file.
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_child(job: Job, progress: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _start_worker(job, progress)
 
 
 def _start_worker(job: Job, progress: Any) -> None:

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -269,6 +270,25 @@ def test_a_closed_pipe_costs_no_results(tmp_path, line, command):
     )
     os.close(writing)
     assert done.returncode == 0 and (tmp_path / "out/report.html").exists() == ("process" in command)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_survey_leaves_no_worker_and_no_file(tmp_path, line, out, number):
+    endless = """import sys, threading
+from sonarseg_ros import cli
+from sonarseg_ros.deck import workers
+import multiprocessing, signal
+multiprocessing.set_start_method("fork")
+signal.signal(signal.SIGINT, signal.default_int_handler)
+workers.open_recording = lambda *_: (print(flush=True), threading.Event().wait())
+sys.exit(cli.main())"""
+    command = [sys.executable, "-c", endless, "process", line, save(tmp_path / "b.xtf"), "--jobs", "2", "--out", out]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    for _ in range(2):
+        process.stdout.readline()
+    process.send_signal(number)
+    assert process.communicate(timeout=120) == (b"", b"")  # The pipes stay open while a worker lives.
+    assert process.returncode == 130 and not out.exists()
 
 
 def test_compile(capsys):

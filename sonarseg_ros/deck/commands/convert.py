@@ -8,6 +8,7 @@ from sonarseg_ros.deck import console
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.deck.reading import options_from, parameters_from
 from sonarseg_ros.files.bags.writer import write_bag
+from sonarseg_ros.files.kinds import bag_files
 from sonarseg_ros.files.recordings import open_recording
 from sonarseg_ros.files.rows import RecordingError
 
@@ -17,6 +18,8 @@ def run(arguments: Namespace) -> int:
     options = options_from(arguments, parameters_from(arguments))
     if out.resolve() in (source.resolve(), source.resolve().parent):
         raise ValueError(f"--out {out} holds the input; a bag needs a folder of its own")
+    if source.is_dir() and not bag_files(source):
+        raise RecordingError(f"{source}: the folder is no ROS 2 bag, and convert takes one recording")
     name = out.resolve().name  # A bag's file is named after its folder.
     ours = "metadata.yaml", f"{name}.db3", f"{name}.mcap"
     for path in chain(out.glob("*.db3*"), out.glob("*.mcap*")):
