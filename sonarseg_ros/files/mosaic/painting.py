@@ -12,11 +12,13 @@ EMPTY = 255
 _STRIDE = 0.7  # In pixels: under 1 / sqrt(2), so that no heading leaves holes.
 _BEST_SHARE = 0.4
 _WIDEST_SWEEP = 0.25
+_PADDING = 16
 
 
 def paint_tile(plan: Plan, patches: Iterable[Patch], column: int, row: int, width: int, height: int) -> np.ndarray:
     """Level and labels, as 2 x height x width. Where passes overlap, the look nearest to mid-range wins."""
-    tile = np.full((3, height, width), EMPTY, np.uint8)
+    # A pixel's bytes lie together, and rows are no power of two apart, or a line down the tile would thrash the cache.
+    tile = np.full((height, width + _PADDING, 4), EMPTY, np.uint8)
     for piece, place, _ in patches:
         level, labels = piece.pictures()[:, place.rows]
         footprints = piece.footprints()[place.rows]
@@ -27,7 +29,7 @@ def paint_tile(plan: Plan, patches: Iterable[Patch], column: int, row: int, widt
         ends = plan.to_pixels(footprints["ends"], place.epsg) - (column, row)
         ranges = np.column_stack([footprints["height"], footprints["ranges"]])
         _paint(tile, np.ascontiguousarray(level), np.ascontiguousarray(labels), _edges(ends), ranges)
-    return tile[:2]
+    return np.stack(cv2.split(tile)[:2])[..., :width]
 
 
 def _edges(ends: np.ndarray) -> np.ndarray:
@@ -39,7 +41,7 @@ def _edges(ends: np.ndarray) -> np.ndarray:
 
 @kernel
 def _paint(tile: np.ndarray, level: np.ndarray, labels: np.ndarray, edges: np.ndarray, ranges: np.ndarray) -> None:
-    """`ranges` has each row's slant ranges to nadir, to its start and to its end. The tile's third plane is merit."""
+    """`ranges` has each row's slant ranges to nadir, to its start and to its end. A pixel's third byte is demerit."""
     due = 0.0
     for row in range(len(level)):
         a, b = edges[row], edges[row + 1]
@@ -68,7 +70,7 @@ def _paint_line(
     south: float,
     ranges: np.ndarray,
 ) -> None:
-    _, height, width = tile.shape
+    height, width, _ = tile.shape
     first, last = 0.0, 1.0
     for start, extent, size in ((x, east, width), (y, south, height)):
         if abs(extent) > 1e-9:
@@ -81,17 +83,18 @@ def _paint_line(
     nadir, near, far = ranges[0], ranges[1], ranges[2]
     steps = int(np.hypot(east, south) / _STRIDE) + 1
     cells_a_metre, ground_squared = len(level) / (far - near), max(far * far - nadir * nadir, 0.0)
+    stride = 1 / steps
     for step in range(int(first * steps), int(last * steps) + 1):
-        share = step / steps
+        share = step * stride
         column, row = x + share * east, y + share * south
         cell = (np.sqrt(share * share * ground_squared + nadir * nadir) - near) * cells_a_metre
         if 0 <= column < width and 0 <= row < height and 0 <= cell < len(level):
-            i, j, k = int(row), int(column), int(cell)
+            i, j, k = np.uint32(row), np.uint32(column), np.uint32(cell)
             demerit = int(abs(share - _BEST_SHARE) * 100)
-            if demerit <= tile[2, i, j] and labels[k] != EMPTY:
-                tile[0, i, j], tile[1, i, j], tile[2, i, j] = min(level[k], EMPTY - 1), labels[k], demerit
+            if demerit <= tile[i, j, 2] and labels[k] != EMPTY:
+                tile[i, j, 0], tile[i, j, 1], tile[i, j, 2] = min(level[k], EMPTY - 1), labels[k], demerit
 
 
 def load_painter() -> None:
     rows = np.zeros((1, 1), np.uint8)
-    _paint(np.zeros((3, 1, 1), np.uint8), rows, rows, np.zeros((2, 4)), np.zeros((1, 3)))
+    _paint(np.zeros((1, 1, 4), np.uint8), rows, rows, np.zeros((2, 4)), np.zeros((1, 3)))
