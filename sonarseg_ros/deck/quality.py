@@ -79,7 +79,7 @@ class Quality:
         if counts["no pose"]:
             yield f"{share(counts['no pose'], counts['pings'])} pings lack navigation, and so positions"
         if counts["no fix"]:
-            yield f"{share(counts['no fix'], counts['pings'])} pings lack a tie to WGS 84, and so latitude and longitude"
+            yield f"{share(counts['no fix'], counts['pings'])} pings lack a tie to WGS 84, and so a latitude"
         if counts["no range"]:
             yield f"{share(counts['no range'], counts['pings'])} pings lack a range; --range gives sizes in metres"
         if counts["clipped"] > _CLIPPED_SHARE * counts["samples"]:

@@ -8,7 +8,7 @@ from itertools import groupby
 from math import nan
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from sonarseg_ros.messages.config import Input, NavigationInput
 BATCH_BYTES = 4 << 20
 BATCH_PINGS = 1024
 _SAME_SCALE = 1e-3
+Item = TypeVar("Item")
 
 
 class RecordingError(ValueError):
@@ -116,18 +117,22 @@ def in_order(batch: Batch) -> Iterator[tuple[Side, Ping]]:
     return (ping for _, ping in merge(*numbered, key=itemgetter(0)))
 
 
-def batched(pings: Iterable[tuple[Side, Ping]]) -> Iterator[Batch]:
-    """Gather single pings into batches."""
-    held: list[tuple[Side, Ping]] = []
-    size = 0
-    for side, ping in pings:
-        held.append((side, ping))
-        size += ping.samples.nbytes
+def grouped(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """As many at a time as make a batch, in number or in bytes."""
+    held, size = list[Item](), 0
+    for item in items:
+        held.append(item)
+        size += size_of(item)
         if size >= BATCH_BYTES or len(held) >= BATCH_PINGS:
-            yield _stacked(held)
+            yield held
             held, size = [], 0
     if held:
-        yield _stacked(held)
+        yield held
+
+
+def batched(pings: Iterable[tuple[Side, Ping]]) -> Iterator[Batch]:
+    """Gather single pings into batches."""
+    return map(_stacked, grouped(pings, lambda item: item[1].samples.nbytes))
 
 
 def _stacked(held: list[tuple[Side, Ping]]) -> Batch:

@@ -179,6 +179,7 @@ def test_a_malformed_ping_is_left_out_and_named(tmp_path):
 
 def test_a_first_fix_on_surfacing_places_the_whole_dive(tmp_path, monkeypatch):
     monkeypatch.setattr(reader, "_MOST_WAITING", 8)
+    monkeypatch.setattr("sonarseg_ros.files.rows.BATCH_PINGS", 16)
     items = [item for item in messages() if item[0] != "/auv/fix" or item[2] > 1.7e9 + 10]
     result = Read(mcap_file(tmp_path / "a.mcap", items))
     assert_whole(result)

@@ -19,7 +19,7 @@ from sonarseg_ros.files.bags.ties import first_tie
 from sonarseg_ros.files.bags.topics import Choice, choose_topics
 from sonarseg_ros.files.kinds import bag_files
 from sonarseg_ros.files.mending import LONGEST_GAP
-from sonarseg_ros.files.rows import Batch, Recording, Skipped, batched
+from sonarseg_ros.files.rows import Batch, Recording, Skipped, batched, grouped
 from sonarseg_ros.files.track import Track, no_fixes
 from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.messages.sonar import SONAR_TYPES
@@ -66,22 +66,24 @@ class _Replay:
 
     def pings(self) -> Iterator[tuple[Side, Ping]]:
         total = sum(self._storage.topics[topic].count for topic in self._sources)
-        waiting = self._waiting
-        for index, item in enumerate(self._storage.messages(set(self._sources))):
-            if isinstance(item, Damage):
-                self._skip(item.what)
-                continue
-            topic, (_, received, data) = item
-            self._take(topic, data, received)
+        items, waiting, done, received = self._storage.messages(set(self._sources)), self._waiting, 0, nan
+        # Each stage takes a group in turn, which keeps its code in the processor's caches.
+        for group in grouped(items, lambda item: 0 if isinstance(item, Damage) else len(item[1].data)):
+            messages = [None if isinstance(item, Damage) else self._decoded(item[0], item[1].data) for item in group]
+            for item, message in zip(group, messages, strict=True):
+                if isinstance(item, Damage):
+                    self._skip(item.what)
+                else:
+                    received = item[1].time
+                    self._take(item[0], message, received)
             # Navigation may be recorded well after its ping.
             while waiting and (abs(received - waiting[0][0]) > LONGEST_GAP or len(waiting) > _MOST_WAITING):
                 self._release(1)
-            if self._ready:
-                self._recording.progress = index / total
-                yield from self._ready
-                self._ready.clear()
+            done += len(group)
+            self._recording.progress = min(done / total, 1)
+            yield from self._ready
+            self._ready.clear()
         self._release(len(waiting))
-        self._recording.progress = 1
         yield from self._ready
         self._sum_up()
 
@@ -93,15 +95,18 @@ class _Replay:
             lead = self._located[0] - self._feed.latest["odom"]
             note(f"no ping's stamp meets one on {odometry.topic}: their last ones are {abs(lead):.1f} s apart")
 
-    def _take(self, topic: str, data: bytes, received: float) -> None:
+    def _decoded(self, topic: str, data: bytes) -> Any:
+        try:
+            return self._sources[topic].decode(data)
+        except Exception:  # rosbags raises whatever its generated code runs into.
+            return None
+
+    def _take(self, topic: str, message: Any, received: float) -> None:
         source = self._sources[topic]
         try:
-            message = source.decode(data)
-        except Exception:  # rosbags raises whatever its generated code runs into.
-            self._leave_out(topic, "corrupt")
-            return
-        try:
-            if topic in self._adapters:
+            if message is None:
+                self._leave_out(topic, "corrupt")
+            elif topic in self._adapters:
                 self._hear(topic, message, received)
             else:
                 self._navigate(source.type_name, message, received)
