@@ -25,7 +25,7 @@
   </node>
 
   <executable if="$(var record)" cwd="$(var record_directory)" output="screen" respawn="true" respawn_delay="2.0"
-              cmd="ros2 bag record --max-bag-duration 600 --regex .*($(var port)|$(var starboard)|$(var odom)|$(var altitude)|$(var fix)|/tf|/tf_static)$"/>
+              cmd="ros2 bag record --max-bag-duration 600 --regex ^(.*/)?($(var port)|$(var starboard)|$(var odom)|$(var altitude)|$(var fix)|/tf|/tf_static)$"/>
 
   <node if="$(var rviz)" pkg="rviz2" exec="rviz2" namespace="$(var namespace)"
         args="-d $(find-pkg-share sonarseg_ros)/config/sonarseg.rviz -f $(var fixed_frame)">
