@@ -28,6 +28,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SERVICES = {"change_state": ChangeState, "get_state": GetState, "reset": Trigger}
 SERVICES |= {"set_parameters": SetParameters, "describe_parameters": DescribeParameters}
 OFTEN = {"diagnostics_period": 0.1}
+ON_THE_RIGS_CLOCK = {"use_sim_time": True}
+"""It moves only in `pause`, so that a stalled machine cannot flush the node and change its labels."""
 DISPLAYS = ("waterfall", "cloud", "markers")
 
 
@@ -43,6 +45,10 @@ def nanoseconds(message):
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
+def _is_of_pings(driver):
+    return driver[0].endswith("/ping")
+
+
 class Rig:
     """Has a namespace and a DDS participant of its own, so that no test hears, or remembers, another's node."""
 
@@ -56,12 +62,14 @@ class Rig:
         self.processes = []
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
+        self._clock, self._seconds = self.node.create_publisher(message_class("rosgraph_msgs/Clock"), "clock", 1), 0
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         self.drivers = {
             topic: self.node.create_publisher(
                 message_class(name), topic, QoSProfile(depth=2000, reliability=reliability)
             )
-            for topic, name in (DRIVER_TOPICS if drivers is None else drivers).items()
+            # Pings last: once the node has found their drivers, it knows the others.
+            for topic, name in sorted((DRIVER_TOPICS if drivers is None else drivers).items(), key=_is_of_pings)
         }
         for name in TOPICS:
             if displays or name not in DISPLAYS:
@@ -93,7 +101,8 @@ class Rig:
         """`prelude` is code that runs first, to plant a fault."""
         given = [word for name, value in (parameters or {}).items() for word in ("-p", f"{name}:={value}")]
         code = f"{prelude}\nfrom sonarseg_ros.nodes.main import run_{executable} as run; run()"
-        command = [sys.executable, "-c", code, "--ros-args", "-r", f"__ns:={self.namespace}", *given, *arguments]
+        remaps = ["-r", f"__ns:={self.namespace}", "-r", "/clock:=clock"]
+        command = [sys.executable, "-c", code, "--ros-args", *remaps, *given, *arguments]
         variables = os.environ | {"ROS_HOME": str(self.folder), "ROS_PYTHON_CHECK_FIELDS": "1"} | (environment or {})
         with (self.folder / "output.txt").open("a") as output:
             process = subprocess.Popen(command, cwd=ROOT, env=variables, stdout=output, stderr=output)
@@ -109,7 +118,7 @@ class Rig:
 
     def start(self, parameters=None, bare=False, **options):
         self.health.clear()
-        self.process = self.spawn("node", None if bare else OFTEN | (parameters or {}), **options)
+        self.process = self.spawn("node", None if bare else OFTEN | ON_THE_RIGS_CLOCK | (parameters or {}), **options)
         self.await_connection()
         return self
 
@@ -176,7 +185,20 @@ class Rig:
     def rows(self, side, topic="labels"):
         return sum(image.height for image in self.heard[f"{side.value}/{topic}"])
 
-    def await_rows(self, rows, sides=Side, topic="labels"):
+    def await_pings(self, count, sides=Side):
+        """Until the node has taken this many from DDS."""
+        self.until(lambda: all(int(self.value(side.value, "pings")) >= count for side in sides), f"{count} pings")
+
+    def pause(self, pings, sides=Side):
+        """Once the node has these pings, let time pass, which flushes it."""
+        self.await_pings(pings, sides)
+        self._seconds += 100
+        tick = filled(self._clock.msg_type(), {"clock": {"sec": self._seconds}})
+        self.until(lambda: self._clock.publish(tick) or nanoseconds(self.report) >= self._seconds * 10**9, "the clock")
+
+    def await_rows(self, rows, sides=Side, topic="labels", pause=True):
+        if pause and any(self.rows(side) < rows for side in sides):
+            self.pause(rows, sides)
         self.until(lambda: all(self.rows(side, topic) >= rows for side in sides), f"{rows} rows of {topic}")
         assert [self.rows(side, topic) for side in sides] == [rows] * len(sides)
 

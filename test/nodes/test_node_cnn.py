@@ -69,6 +69,7 @@ def test_a_fault_in_the_pipeline_is_reported_and_the_search_goes_on(make_rig):
     rig.await_rows(10)
     rig.send("port/ping", {"header": {"stamp": {"sec": int(survey().times[10]) + 1}}, "image": {"data": [1, 2, 3]}})
     rig.play_pings(pings(10))
+    rig.await_pings(PINGS + 1, [Side.PORT])
     rig.await_rows(PINGS)
     rig.await_contacts()
     rig.until(lambda: rig.value("node", "faults") == rig.value("port", "dropped: fault") == "1")

@@ -45,6 +45,10 @@ def smarc(samples, n):
     return forms.smarc(samples[Side.PORT][n], samples[Side.STARBOARD][n], RESOLUTION)
 
 
+def stonefish(samples, n):
+    return forms.stonefish(samples, n, height=3)  # Taller ones in a burst would overrun the shared memory.
+
+
 def image_row(row):
     return forms.image(row[None].astype(np.float32), "32FC1")
 
@@ -56,7 +60,7 @@ DRIVERS = {
     "blueboat": ("blueboat_interfaces/msg/OmniscanProfile", omniscan("pwr_results"), []),
     "smarc": (SMARC, on_port_topic(smarc), config("smarc")),
     "image rows": (IMAGE, each_side(image_row), ["-p", "input.range:=30"]),
-    "stonefish": (IMAGE, on_port_topic(forms.stonefish), [*config("stonefish"), "-p", "navigation.frame:=auto"]),
+    "stonefish": (IMAGE, on_port_topic(stonefish), [*config("stonefish"), "-p", "navigation.frame:=auto"]),
 }
 
 
@@ -92,6 +96,15 @@ def test_same_contacts(make_rig, driver):
         assert nearest(contacts, body.x, body.y)[0] < 1
 
 
+def test_one_topic_for_both_sides_must_carry_both(make_rig):
+    rig = make_rig({"port/ping": SMARC}).start(arguments=["-r", "starboard/ping:=port/ping"])
+    rig.send("port/ping", forms.smarc(survey().samples[Side.PORT][0], np.zeros(0, np.uint8), RESOLUTION))
+    rig.play(recast(on_port_topic(smarc)))
+    rig.await_rows(PINGS)
+    assert not np.array_equal(rig.labels(Side.PORT), rig.labels(Side.STARBOARD))
+    assert rig.value("port", "dropped: unknown side") == "1" and rig.value("node", "faults") == "0"
+
+
 def test_ned_odometry_that_comes_late_with_a_dvl_a_mounting_and_a_datum(make_rig):
     rig = make_rig(DRIVER_TOPICS | {"altitude": "marine_acoustic_msgs/msg/Dvl"})
     rig.start({"datum": [-33.0, 151.0], "mounting.position": [0.0, 0.0, -2.0]})
@@ -123,7 +136,8 @@ def test_one_side_of_a_multibeam_sonar_without_range_or_odometry(make_rig):
     rig = make_rig({"starboard/ping": forms.RAW, "altitude": "std_msgs/msg/Float32"}).start()
     for n, beams in enumerate(survey().samples[Side.STARBOARD].reshape(-1, 5, 500)):
         rig.send("starboard/ping", forms.raw(beams.T, 0, header=forms.header((n + 1) * 10**9)))
-    rig.await_rows(PINGS, [Side.STARBOARD])
+    rig.pause(PINGS // 5, [Side.STARBOARD])
+    rig.await_rows(PINGS, [Side.STARBOARD], pause=False)
     assert np.mean(rig.labels(Side.STARBOARD) == expected(Side.STARBOARD)[0]) > 0.97
     first, second = rig.heard["starboard/labels"][:2]
     assert nanoseconds(second) == (first.height // 5 + 1) * 10**9

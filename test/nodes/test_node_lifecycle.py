@@ -1,3 +1,4 @@
+import re
 import signal
 from dataclasses import replace
 
@@ -27,20 +28,22 @@ def change(rig, **values):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_flushes_and_exits_cleanly(make_rig, number):
-    rig = make_rig().start({"use_sim_time": True})  # With no clock, no pause can do the flushing.
+    rig = make_rig().start()
     rig.play_pings(pings())
-    rig.until(lambda: rig.value("starboard", "pings") == str(PINGS))
+    rig.await_pings(PINGS)
     assert rig.rows(Side.PORT) < PINGS
     assert rig.stop(number) == 0
-    rig.await_rows(PINGS)
+    rig.await_rows(PINGS, pause=False)
     assert len(rig.log().contacts) == sum(len(expected(side)[1]) for side in Side)
     assert "Traceback" not in rig.output
 
 
 def test_kill_loses_no_published_contact_and_the_next_run_logs_the_gap_and_keeps_the_tie(make_rig):
-    rig = make_rig().start({"use_sim_time": True})
+    rig = make_rig().start()
     rig.play_pings(pings(0, 160))
-    rig.until(lambda: rig.boxes(Side.PORT))
+    [path] = rig.folder.glob("sonarseg/*.jsonl")
+    # A tie at the origin itself cannot be told from odometry that has restarted.
+    rig.until(lambda: rig.boxes(Side.PORT) and re.search(r'"tie".*"x": (?!0\.0,)', path.read_text()))
     rig.stop(signal.SIGKILL)
     before = {str(contact.id) for contact in rig.log().contacts}
     assert set(rig.boxes(Side.PORT)) <= before
@@ -49,6 +52,7 @@ def test_kill_loses_no_published_contact_and_the_next_run_logs_the_gap_and_keeps
     rig.heard["label_info"].clear()
     rig.start().await_delivery()
     rig.play(sent for sent in driver_messages(pings(160)) if sent.topic != "fix")
+    rig.pause(PINGS - 160)
     rig.until(lambda: rig.log().contacts and [gap.reason for gap in rig.log().gaps].count("restart") == 2)
     contact = rig.log().contacts[0]
     assert survey().datum.to_local(contact.lat, contact.lon) == pytest.approx(contact.position[:2], abs=0.01)
@@ -73,18 +77,20 @@ def test_a_tie_is_inherited_only_by_odometry_that_carries_on(frame, time, x, sam
 
 
 def test_deactivate_flushes_and_activate_carries_on(make_rig):
-    rig = make_rig().start({"use_sim_time": True})
+    rig = make_rig().start()
     rig.play_pings(pings(0, 150))
+    rig.await_pings(150)
     assert not transition(rig, "activate")
     assert not rig.call("change_state").success  # Transition 0 is none that an active node has.
     assert transition(rig, "deactivate")
-    rig.await_rows(150)
+    rig.await_rows(150, pause=False)
     rig.until(lambda: rig.says("node", "not active") and not rig.drivers["port/ping"].get_subscription_count())
     assert transition(rig, "activate")
     rig.await_connection()
     rig.play_pings(pings(170))
+    rig.await_pings(PINGS - 20)
     assert rig.call("reset").success
-    rig.await_rows(PINGS - 20)
+    rig.await_rows(PINGS - 20, pause=False)
     [gap] = [gap for gap in rig.log().gaps if (gap.side, gap.reason) == (Side.PORT, "inactive")]
     assert (gap.first_ping, gap.start, gap.end) == (150, survey().times[149], survey().times[170])
 
@@ -135,6 +141,19 @@ def test_a_bad_parameter_file_stops_the_node_with_the_reason(make_rig, line, rea
     (rig.folder / "bad.yaml").write_text(f"/**:\n  ros__parameters:\n    {line}\n")
     assert rig.spawn("node", arguments=["--params-file", rig.folder / "bad.yaml"]).wait(PATIENCE) == 1
     assert reason in rig.output and "Traceback" not in rig.output
+
+
+def test_a_parameter_file_for_another_node_name_stops_the_node(make_rig):
+    rig = make_rig()
+    (rig.folder / "mine.yaml").write_text("sonarseg_node:\n  ros__parameters:\n    input.range: 30.0\n")
+    assert rig.spawn("node", arguments=["--params-file", rig.folder / "mine.yaml"]).wait(PATIENCE) == 1
+    assert f"this node is {rig.namespace}/sonarseg" in rig.output
+
+
+def test_with_no_parameter_the_node_starts_and_flushes_by_the_wall_clock(make_rig):
+    rig = make_rig().start(bare=True)
+    rig.play_pings(pings(0, 20))
+    rig.await_rows(20, pause=False)
 
 
 def test_two_sonars_run_under_two_namespaces(make_rig):

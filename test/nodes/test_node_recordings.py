@@ -11,6 +11,14 @@ from sonarseg_ros.core.types import Side
 
 PINGS = 461
 BOX = ("first_ping", "last_ping", "first_sample", "last_sample")
+# By best effort, what is sent before the node has discovered the player is lost.
+HELD_PLAYER = """
+import os
+from sonarseg_ros.nodes.player import Player
+Player._heard = lambda self: os.path.exists({until!r}) and all(
+    driver.get_subscription_count() for topic, driver in self._drivers.items() if topic != "/tf"
+)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +52,11 @@ def test_the_player_at_100_pings_a_second_gives_the_wreck_and_the_command_lines_
     rig = make_rig({}).start()
     # The larger segment holds the whole recording, should the node be starved of time.
     profile = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(ROOT / "config/fastdds_shared_memory.xml")}
-    player = rig.spawn("player", {"recording": recording, "rate": 100, "reliable": False}, environment=profile)
+    settings, gate = {"recording": recording, "rate": 100, "reliable": False}, rig.folder / "go"
+    player = rig.spawn("player", settings, environment=profile, prelude=HELD_PLAYER.format(until=str(gate)))
+    rig.until(lambda: all(rig.says(side.value, "nothing arrives") for side in Side))
+    rig.until(lambda: rig.says("navigation", "altitude has a publisher"))
+    gate.touch()
     rig.until(lambda: player.poll() == 0)
     assert_agrees(rig, on_deck / "xtf")
     assert any(

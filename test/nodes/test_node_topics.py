@@ -1,4 +1,4 @@
-"""One survey through one node with no parameters, and every topic held against the truth."""
+"""One survey through one node, and every topic held against the truth."""
 
 from itertools import accumulate
 
@@ -26,7 +26,7 @@ def stamped_messages():
 def rig(ros, tmp_path_factory):
     rig = Rig(tmp_path_factory.mktemp("rig"), reliable=False, displays=True)
     try:
-        rig.start(bare=True).play(stamped_messages())
+        rig.start().play(stamped_messages())
         rig.await_rows(PINGS)
         rig.ids = rig.await_contacts()
         rig.until(lambda: len(rig.contacts()) == len(rig.heard["contact_fix"]) == len(rig.ids))
@@ -107,8 +107,7 @@ def test_the_cloud_puts_highlights_on_the_objects(rig):
 
 
 def test_diagnostics_give_the_figures(rig):
-    rig.await_reports(2)
+    rig.until(lambda: abs(float(rig.value("navigation", "odom age (s)"))) < 0.01)
     assert (rig.value("port", "pings"), rig.value("port", "dropped")) == (str(PINGS), "0")
     assert rig.value("port", "bottom lock") == "True" and int(rig.value("port", "label delay (pings)")) <= 64
-    assert abs(float(rig.value("navigation", "odom age (s)"))) < 0.01
     assert rig.says("model", "off") and rig.says("contact log", "writing") and rig.value("node", "faults") == "0"
