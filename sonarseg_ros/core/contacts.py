@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from sonarseg_ros.core.grid import CONTRAST_LAG, HISTORY_ROWS
-from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE, is_long_line
+from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE
 from sonarseg_ros.core.measurement import measure_position, measure_size
-from sonarseg_ros.core.outline import last_solid_cell, outline
+from sonarseg_ros.core.outline import first_body_cell, last_solid_cell, outline
 from sonarseg_ros.core.scale import Scale
 from sonarseg_ros.core.segmenter import Finding, Segmenter
 from sonarseg_ros.core.track import Track
@@ -36,15 +36,14 @@ class ContactMaker:
     track: Track
 
     def make(self, finding: Finding, end: int) -> Contact | None:
-        """Rows before `end` are labelled and located. None for a null of the beam or an echo of the sea surface."""
+        """Rows before `end` are labelled and located. None for an echo of the sea surface."""
         grid, track, size = self.grid, self.track, self.segmenter.waterfall.cell_size
         box, areas = finding.candidate[WHOLE], finding.candidate["area"]
         first_row, grown_to, first_cell, last_cell = box.item()[2:6]
         last_row = min(grown_to, end - 1)
-        near_nadir = last_cell < 3 * self.segmenter.contrast.first_cells[last_row % HISTORY_ROWS]
-        if near_nadir and areas[LIT] < areas[UNLIT] / 20 and is_long_line(box):
-            return None
         marks = self.segmenter.contrast.marks
+        if areas[LIT] < areas[UNLIT] / 20:
+            first_cell = first_body_cell(marks, first_row, last_row, first_cell)
         solid = last_solid_cell(marks, first_row, last_row, first_cell, last_cell)
         scale = track.scales[last_row % HISTORY_ROWS]
         first_sample, stop = (grid.position_in(scale, cell * size) for cell in (first_cell, solid + 1))

@@ -24,7 +24,7 @@ def _compare(
     marks: np.ndarray,
     first_cells: np.ndarray,
 ) -> None:
-    boost, one, zero = np.float32(1 / response), np.float32(1), np.float32(0)
+    boost, one, zero = np.float32(max(1 / response, 1)), np.float32(1), np.float32(0)
     for row in range(end - BLOCK, end):
         strip, offset = divmod(row - TILE // 2, TILE)
         before, after, share = strip % RECENT_STRIPS, (strip + 1) % RECENT_STRIPS, np.float32((offset + 0.5) / TILE)
@@ -39,6 +39,8 @@ def _compare(
             contrast = boost * (values[cell] - seabed) / (values[cell] + seabed)
             contrast = one if contrast > one else contrast
             out[cell] = -one if contrast < -one else contrast
+        for cell in range(len(values) if response > 1 else 0):  # At 2, this is the contrast of the square roots.
+            out[cell] /= one + np.float32(response - 1) * np.sqrt(abs(one - out[cell] * out[cell]))
         for cell in range(len(values)):
             contrast = out[cell]
             known = contrast == contrast

@@ -10,24 +10,25 @@ from sonarseg_ros.core.grid import BRIGHT, TILE
 from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE
 
 # Sediments differ by about this much contrast, so only what exceeds it counts.
-_BRIGHT_SEDIMENT, _DARK_SEDIMENT = 0.3, 0.25
+_BRIGHT_SEDIMENT, _DARK_SEDIMENT = 0.245, 0.195
 # On a rough seabed, or in speckle that spans many cells, more is discounted.
-_CLUTTER_DEVIATIONS, _MOST_DISCOUNT = 2.4, 0.6
+_CLUTTER_DEVIATIONS, _MOST_DISCOUNT = 1.9, 0.6
 # Speckle and ripples make regions with shorter runs, and a hit ping makes one with fewer rows.
 _SHORT_RUN, _FEW_ROWS = 6.0, 1.2
 # With no shadow to vouch for it, a highlight must be thicker than this both ways.
 _THIN = 5.0
-_HIGHLIGHT_WEIGHT, _SHADOW_WEIGHT, _PAIR_WEIGHT, _REVERSED_PAIR_WEIGHT = 0.16, 0.05, 1.1, 0.65
+_HIGHLIGHT_WEIGHT, _SHADOW_WEIGHT, _PAIR_WEIGHT, _REVERSED_PAIR_WEIGHT = 0.31, 0.045, 2.15, 1.25
 _USUAL_CLUTTER, _LEAST_CLUTTER = 0.077, 0.03
 _MOST_OVER_TYPICAL = 8.0
 _SURROUND_TILES = 6
 _LATEST_STRIPS = 12
 _NEGLIGIBLE_AREA = 8
+_WRECK_STRENGTH = 5000.0
 
 
 @kernel
 def _excess(area: int, grey: int, sediment: float) -> float:
-    return area * (max(abs(grey / area - 128) / 127 - sediment, 0) / 0.3) ** 1.2 if area else 0.0
+    return area * (max(abs(grey / area - 128) / 127 - sediment, 0) / 0.3) ** 1.75 if area else 0.0
 
 
 @kernel
@@ -37,7 +38,7 @@ def _mass(region: np.void, clutter: float) -> float:
     sediment = min(max(sediment, _CLUTTER_DEVIATIONS * clutter), _MOST_DISCOUNT)
     # A region that has leaked into the sediment beside it is still worth its seeds.
     excess = max(
-        _excess(area, region["grey"], sediment), 0.55 * _excess(region["seeds"], region["seed_grey"], sediment)
+        _excess(area, region["grey"], sediment), 0.48 * _excess(region["seeds"], region["seed_grey"], sediment)
     )
     raggedness = (1 + (_SHORT_RUN * region["runs"] / area) ** 2) * (1 + (_FEW_ROWS * region["tops"] / area) ** 2)
     return excess / raggedness
@@ -69,7 +70,9 @@ def _clutter(energy: np.ndarray, box: np.void, end: int) -> float:
 
 
 @kernel
-def weigh(candidates: np.ndarray, regions: np.ndarray, energy: np.ndarray, end: int) -> np.ndarray:
+def weigh(
+    candidates: np.ndarray, regions: np.ndarray, isolated: np.ndarray, energy: np.ndarray, end: int
+) -> np.ndarray:
     """The evidence for each candidate. `energy` is known for the rows before `end`."""
     masses, evidence = np.zeros((len(candidates), 3)), np.zeros(len(candidates))
     clutter = np.ones(len(candidates))
@@ -80,7 +83,9 @@ def weigh(candidates: np.ndarray, regions: np.ndarray, energy: np.ndarray, end: 
         masses[region["group"], region["kind"]] += _mass(region, clutter[region["group"]])
     for index in range(len(candidates)):
         whole, lit, unlit = candidates[index, WHOLE], candidates[index, LIT], candidates[index, UNLIT]
-        highlight, shadow = masses[index, LIT] ** 0.75, masses[index, UNLIT] ** 0.75
+        # What may be only sediment keeps as much as its other kind vouches for.
+        most = max(masses[index].max() * isolated[index] ** 2.2, min(masses[index, LIT], masses[index, UNLIT]))
+        highlight, shadow = min(masses[index, LIT], most) ** 0.89, min(masses[index, UNLIT], most) ** 0.89
         thinness = _THIN * max(lit["tops"], 1.15 * lit["runs"]) / max(lit["area"], 1)
         in_order = lit["first_cell"] + lit["last_cell"] < unlit["first_cell"] + unlit["last_cell"]
         # A shadow vouches only for as many pings of highlight as it spans.
@@ -90,7 +95,11 @@ def weigh(candidates: np.ndarray, regions: np.ndarray, energy: np.ndarray, end: 
             + (_SHADOW_WEIGHT * shadow) ** 2
             + (_PAIR_WEIGHT if in_order else _REVERSED_PAIR_WEIGHT) ** 2 * vouched**2 * highlight * shadow
         )
-        box = (whole["last_row"] - whole["first_row"] + 1) * (whole["last_cell"] - whole["first_cell"] + 1)
-        compactness = (0.1 + whole["area"] / box) ** 0.8
-        evidence[index] = strength * compactness * (_USUAL_CLUTTER / clutter[index]) ** 1.5
+        rows, cells = whole["last_row"] - whole["first_row"] + 1, whole["last_cell"] - whole["first_cell"] + 1
+        # One solid thing fills its box, and a line along track enters it once. Mottled ground does neither.
+        entries = min(max(whole["tops"] / cells, 1), 3.4)
+        compactness = (0.09 + whole["area"] / (rows * cells)) ** 1.6 / entries**2
+        # But a wreck may have any shape.
+        compactness **= 1 / (1 + strength / _WRECK_STRENGTH)
+        evidence[index] = strength * compactness * (_USUAL_CLUTTER / clutter[index]) ** 1.2
     return evidence

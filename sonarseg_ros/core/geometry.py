@@ -17,8 +17,6 @@ def ground_range(slant_range: Any, altitude: Any) -> Any:
 def sensor_pose(vehicle: Pose, mounting: Mounting, side: Side) -> Pose:
     forward, left, up = mounting.position
     left += side.sign * mounting.separation / 2
-    if not (forward or left or up or mounting.yaw):
-        return vehicle
     x, y, z, roll, pitch, yaw, variance, datum = vehicle
     left, up = left * cos(roll) - up * sin(roll), left * sin(roll) + up * cos(roll)
     forward, up = forward * cos(pitch) + up * sin(pitch), up * cos(pitch) - forward * sin(pitch)

@@ -25,7 +25,7 @@ LONGEST_PIECE = 1024
 HISTORY_ROWS = LONGEST_PIECE + 256
 
 # What is known of a cell, as bits.
-BRIGHT, DARK, SEED, GROWN, WATER, MISSING = 1, 2, 4, 8, 16, 32
+BRIGHT, DARK, SEED, GROWN, WATER, MISSING, DIM = 1, 2, 4, 8, 16, 32, 64
 
 
 def history_slots(rows: range) -> slice:

@@ -34,6 +34,10 @@ class _Series(Generic[Value]):
             index = bisect_right(self._times, time)
             del self._times[index:], self._values[index:]
 
+    def latest(self, count: int) -> list[tuple[float, Value]]:
+        with self._lock:
+            return list(zip(self._times[-count:], self._values[-count:], strict=True))
+
     def around(self, time: float) -> list[tuple[float, Value]]:
         """The value at this time, or else those just before and just after it."""
         with self._lock:
@@ -137,6 +141,10 @@ class Navigation:
         near = self._poses.around(time)
         if len(near) == 2 and near[1][0] - near[0][0] <= 2 * self._max_age:
             (before, a), (after, b) = near
+            return _between(a, b, (time - before) / (after - before))
+        latest = self._poses.latest(2) if len(near) == 1 and 0 < time - near[0][0] <= self._max_age else []
+        if len(latest) == 2 and self._max_age / 5 < latest[1][0] - latest[0][0] <= 2 * self._max_age:
+            (before, a), (after, b) = latest  # Slow odometry, whose next pose has yet to come.
             return _between(a, b, (time - before) / (after - before))
         # Beside a gap the vehicle has moved on, so a lone pose serves only for a moment.
         return next((pose for stamp, pose in near if abs(stamp - time) <= self._max_age / 5), None)

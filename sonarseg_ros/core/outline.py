@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from sonarseg_ros.core.bodies import WIDEST_DIM_PART
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.grid import BRIGHT, DARK, GROWN, HISTORY_ROWS
+from sonarseg_ros.core.grid import BRIGHT, DARK, DIM, GROWN, HISTORY_ROWS
 
 _WIDEST_HOLE = 10
 _END_MARGIN = 3
@@ -24,6 +25,19 @@ def _quantile(values: np.ndarray, share: float) -> float:
         if rank > share * (len(values) - 1) + 0.5:
             best = min(best, value)
     return best if len(values) else np.nan
+
+
+@kernel
+def first_body_cell(marks: np.ndarray, first_row: int, last_row: int, first_cell: int) -> int:
+    """The near end of a shadow's box, with the dim body before it."""
+    for cell in range(first_cell - 1, max(first_cell - WIDEST_DIM_PART, 0) - 1, -1):
+        lit = False
+        for row in range(first_row, last_row + 1):
+            lit |= marks[row % HISTORY_ROWS, cell] & (BRIGHT | GROWN) == BRIGHT | GROWN
+        if not lit:
+            break
+        first_cell = cell
+    return first_cell
 
 
 @kernel
@@ -56,7 +70,7 @@ def outline(
         mark = marks[row % HISTORY_ROWS]
         front = back = start = end = run_start = run_end = -1
         for cell in range(first_cell, last_cell + 1):
-            kind = mark[cell] & (BRIGHT | DARK | GROWN)
+            kind = mark[cell] & (BRIGHT | DARK | GROWN | DIM)
             if kind == BRIGHT | GROWN:
                 front, back = cell if front < 0 else front, cell + 1
             elif kind == DARK | GROWN:

@@ -193,7 +193,7 @@ def compile_kernels() -> None:
     image[:, :40] *= 0.02
     image[40:56, 120:130] *= 10
     image[40:56, 130:170] *= 0.02
-    for config in Config(), Config().updated({"method.pooling": False}):
+    for config in Config(), Config().updated({"method.pooling": False, "method.max_cells": 128}):
         pipeline = Pipeline(config)
         pipeline.push_rows(image)
         pipeline.new_line()

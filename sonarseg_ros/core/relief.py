@@ -12,6 +12,8 @@ _ABOVE_WATER = 1.3
 _BELOW_SEABED = 0.15
 _FALL = 1.0
 _FALL_TILES = 5
+# Within a shadow, the range gain lifts the noise by up to _DRIFT a tile.
+_RISE_AT_THE_END, _DRIFT = 0.1, 0.02
 # What stays dark for longer is taken for a dark sediment.
 _LONGEST_STRIPS = 128
 _KEEP = 0.97
@@ -28,6 +30,15 @@ def _water_level(levels: np.ndarray, count: int, bottom: np.ndarray, sums: np.nd
             if level == level:
                 sums[0], sums[1] = sums[0] + level, sums[1] + 1
     return sums[0] / sums[1]
+
+
+@kernel
+def _falls(level: np.ndarray, first: int, tile: int, ridge: float) -> bool:
+    """Range loss is gradual. Only a sudden fall from well-lit ground starts a shadow."""
+    dim, found = ridge - _BELOW_RIDGE_TO_START, False
+    for nearer in range(max(tile - _FALL_TILES, first), tile):
+        found |= level[nearer] > max(level[tile] + _FALL, dim)
+    return found and level[tile] < dim
 
 
 @kernel
@@ -49,19 +60,18 @@ def _find_unlit(
             level[tile] = mean if mean == mean else levels[slot, tile]
         unlit[slot] = False
         first = int(np.ceil(bottom[slot] / TILE))
-        ridge, hidden = -np.inf, False
+        ridge, darkest, hidden = -np.inf, np.inf, False
         for tile in range(first + 3, len(level)):
             ridge = max(ridge, min(level[tile - 3], level[tile - 2], level[tile - 1]))
-            if not level[tile] < min(ridge - _BELOW_RIDGE_TO_GO_ON, silence):
+            darkest = min(darkest + _DRIFT, level[tile]) if hidden else level[tile]
+            # Seabed that was this dark before starts no shadow, and ends one if the level rises to it.
+            judged = tile if hidden else min(tile + 2, len(level) - 1)
+            darker = not level[judged] > seabed[judged] - _BELOW_SEABED
+            plausible = darker or ages[judged] > 0 or (hidden and level[tile] < darkest + _RISE_AT_THE_END)
+            if not (plausible and level[tile] < min(ridge - _BELOW_RIDGE_TO_GO_ON, silence)):
                 hidden = False
-            elif not hidden and level[tile] < ridge - _BELOW_RIDGE_TO_START:
-                # Behind a bright patch, seabed that was this dark before is no shadow.
-                ahead = min(tile + 2, len(level) - 1)
-                if level[ahead] > seabed[ahead] - _BELOW_SEABED and not unlit[before, ahead]:
-                    continue
-                # Range loss is gradual. Only a sudden fall from well-lit ground starts a shadow.
-                for other in range(max(tile - _FALL_TILES, first), tile):
-                    hidden |= level[other] > max(level[tile] + _FALL, ridge - _BELOW_RIDGE_TO_START)
+            elif not hidden:
+                hidden = (darker and unlit[before, tile]) or _falls(level, first, tile, ridge)
             ages[tile] = min(ages[tile] + 1, _LONGEST_STRIPS + 64) if hidden else max(ages[tile] - 2, 0)
             unlit[slot, tile] = hidden and ages[tile] < _LONGEST_STRIPS
 

@@ -1,10 +1,10 @@
 """How strongly the samples respond to a change of echo, so that one set of thresholds serves any sonar.
 
-Speckle is the measuring rod. In amplitudes its deviation, which STDF gives, grows with the level. In logarithms it
-is the same in the water column as on the seabed, and small against the level.
+Speckle is the measuring rod. In amplitudes its deviation, which STDF gives, grows with the level, and in intensities
+it is twice as large. In logarithms it is the same in the water column as on the seabed, and small against the level.
 """
 
-from math import exp, sqrt
+from math import exp
 
 import numpy as np
 
@@ -46,19 +46,18 @@ def _ramp(value: float, start: float, end: float) -> float:
 
 
 class Response:
-    def __init__(self, cell_size: int) -> None:
+    def __init__(self) -> None:
         self.value = 1.0
-        """The change of log level for a change of one in log amplitude: 1 for amplitudes, less if compressed."""
-        self._averaging = sqrt(cell_size)
+        """The change of log level for a change of one in log amplitude: 1 for amplitudes, 2 for intensities."""
         self._sums = np.zeros(5)
 
-    def update(self, strips: Strips, bottom: np.ndarray, rise: float | None, skew: float) -> None:
+    def update(self, strips: Strips, bottom: np.ndarray, rise: float | None, skew: float, smoothing: float) -> None:
         """`rise` is that of the log level from water to seabed, if both were seen; `skew` is that of the speckle."""
         _accumulate(strips.levels, strips.textures, strips.count, bottom, self._sums)
         tiles, spread, covariance, seabed_tiles, seabed_texture = self._sums.tolist()
         if seabed_tiles < 1:
             return
-        speckle = exp(seabed_texture / seabed_tiles) * self._averaging
+        speckle = exp(seabed_texture / seabed_tiles) * smoothing
         if rise and rise > 0:
             slope = covariance / (spread + 0.003 * tiles)
             logarithmic = _ramp(slope, -0.15, -0.4) * _ramp(speckle, 0.22, 0.14)
@@ -67,4 +66,6 @@ class Response:
         else:  # With one level only, the one sign of logarithms is a long tail on the dark side.
             logarithmic = _ramp(skew, -0.1, -0.45)
             as_amplitudes, as_logarithms = max(speckle / _SMOOTH_AMPLITUDES, 0.8), max(speckle / _SINGLE_LOOK, 0.15)
-        self.value = min(as_amplitudes + logarithmic * (as_logarithms - as_amplitudes), 1.0)
+        # Amplitudes hardly get rougher than a single look. If they do, the rise from the water is still theirs.
+        squared = _ramp(speckle, 0.55, 0.7) * max(_ramp(rise or 0, 4, 5.5), _ramp(speckle, 0.8, 1))
+        self.value = min(as_amplitudes + logarithmic * (as_logarithms - as_amplitudes), 1.0) + squared

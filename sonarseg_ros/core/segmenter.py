@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sonarseg_ros.core.background import Background
+from sonarseg_ros.core.bodies import complete_bodies
 from sonarseg_ros.core.bottom import BottomTracker
 from sonarseg_ros.core.clipping import Clipping
-from sonarseg_ros.core.closing import close_highlights
 from sonarseg_ros.core.config import Config, Method
 from sonarseg_ros.core.contrast import Contrast
 from sonarseg_ros.core.evidence import weigh
@@ -17,8 +17,10 @@ from sonarseg_ros.core.grid import BLOCK, CONTRAST_LAG, LABEL_LAG, MARK_LAG, STR
 from sonarseg_ros.core.grouping import LIT, UNLIT, WHOLE, Grouping
 from sonarseg_ros.core.growth import Growth
 from sonarseg_ros.core.interference import Interference
+from sonarseg_ros.core.pedestal import Pedestal
 from sonarseg_ros.core.relief import Relief
 from sonarseg_ros.core.response import Response
+from sonarseg_ros.core.sediment import isolation
 from sonarseg_ros.core.seeds import mark_neighbourhoods, mark_single_cells
 from sonarseg_ros.core.speckle import Laws, Speckle
 from sonarseg_ros.core.strips import Strips
@@ -43,6 +45,7 @@ class Segmenter:
         self.contrast = Contrast(width)
         self.grouping = Grouping()
         self._nadir = nadir
+        self._pedestal = Pedestal(nadir)
         self._clipping = Clipping(width)
         self._flicker = Flicker()
         self._strips = Strips(width)
@@ -51,7 +54,7 @@ class Segmenter:
         self._relief = Relief(width // TILE)
         self._background = Background(width)
         self._speckle = Speckle()
-        self._response = Response(self.waterfall.cell_size)
+        self._response = Response()
         self._interference = Interference(width)
         self._texture = Texture(width)
         self._growth = Growth(width)
@@ -68,6 +71,7 @@ class Segmenter:
     def _survey(self, method: Method, altimeter: float) -> None:
         """Steady the newest pings, and find the seabed in them."""
         block = self.waterfall.newest_block()
+        self._pedestal.remove(block)
         if method.unclip:
             self._clipping.restore(block)
         self._flicker.remove(block, method.flicker)
@@ -87,7 +91,7 @@ class Segmenter:
         end = strips.count - STRIP_LAG
         laws = self._speckle.update(cells, strips.filtered, surface, bottom, end, method.stdf)
         if method.stdf and method.pooling:
-            response.update(strips, bottom, self.bottom.usual_rise, laws.skew)
+            response.update(strips, bottom, self.bottom.usual_rise, laws.skew, self.waterfall.smoothing)
         self.contrast.update(cells, surface, bottom, self.waterfall.rows - CONTRAST_LAG, response.value)
         if method.flicker and self._nadir:
             self._interference.remove(self.contrast.recent, self.waterfall.rows - CONTRAST_LAG)
@@ -108,7 +112,9 @@ class Segmenter:
         if not len(regions) and self.grouping.empty:
             return []
         candidates, closed = self.grouping.add(regions, labelled)
-        evidence = weigh(candidates, self.grouping.regions, self._texture.energy, marked)
+        levels, first_cells = self._strips.history, self.contrast.first_cells
+        isolated = isolation(candidates, closed, marks, levels, first_cells, self._response.value)
+        evidence = weigh(candidates, self.grouping.regions, isolated, self._texture.energy, marked)
         if method.clutter_test:
             erased = evidence < np.where(closed, _KEEP_IF_CLOSED * least_evidence, _KEEP_IF_OPEN * least_evidence)
             accepted = evidence >= least_evidence
@@ -116,7 +122,7 @@ class Segmenter:
             erased, accepted = np.zeros_like(closed), candidates["area"][:, WHOLE] >= _SMALLEST_UNTESTED_AREA
         self.grouping.retire(closed, erased, labelled - BLOCK, marks)
         if method.pooling:
-            close_highlights(marks, candidates, erased, labelled)
+            complete_bodies(marks, self.contrast.level, labelled)
         if self._nadir and not self.bottom.locked:  # This may be open water, where only a clear shadow proves a seabed.
             accepted &= (
                 (candidates["area"][:, LIT] > 0) & (candidates["area"][:, UNLIT] > 0) & (evidence > 2 * least_evidence)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.grid import RECENT_STRIPS, STRIPS, TILE
+from sonarseg_ros.core.grid import HISTORY_ROWS, RECENT_STRIPS, STRIPS, TILE
 from sonarseg_ros.core.stdf import stdf_row
 
 FILTERED_ROW = 2
@@ -58,8 +58,12 @@ class Strips:
         """For each tile, the natural logarithm of its level."""
         self.textures = self.levels.copy()
         """For each tile, the natural logarithm of its mean STDF over its level."""
+        self.history = np.full((HISTORY_ROWS // TILE, width // TILE), np.nan, np.float32)
+        """The levels, as far back as a contact can reach."""
         self.count = 0
 
     def add(self, block: np.ndarray) -> None:
         _summarise(block, self.count, self.roots, self.filtered, self.levels, self.textures)
+        slot, place = self.count % RECENT_STRIPS, self.count % len(self.history)
+        self.history[place : place + STRIPS] = self.levels[slot : slot + STRIPS]
         self.count += STRIPS

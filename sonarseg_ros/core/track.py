@@ -61,10 +61,10 @@ class Track:
             times = self.times[slots].tolist()
             poses = [pose or navigation.pose_at(time) for pose, time in zip(poses, times, strict=True)]
         if any(poses):
-            self.poses[slots] = [
-                sensor_pose(pose, mounting, side) if pose and isfinite(pose.x + pose.y + pose.yaw) else None
-                for pose in poses
-            ]
+            poses = [pose if pose and isfinite(pose.x + pose.y + pose.yaw) else None for pose in poses]
+            if any(mounting.position) or mounting.separation or mounting.yaw:
+                poses = [pose and sensor_pose(pose, mounting, side) for pose in poses]
+            self.poses[slots] = poses
         self._located = rows.stop
 
     def motion(self, first_row: int, last_row: int) -> Motion:

@@ -42,21 +42,14 @@ def _bin_rows(samples: np.ndarray, cell_size: int, cells: np.ndarray, first_row:
 
 
 @kernel
-def _lift(cells: np.ndarray, floor: float) -> float:
-    """Make the cells non-negative, and infinities missing. Many negative cells mean decibels or an offset."""
-    values = cells.reshape(-1)
-    negative = np.int32(0)
-    for index in range(len(values)):
-        negative = np.int32(negative + np.int32(values[index] < 0))
-    if negative > len(values) // 50:
-        for value in values:
-            if -np.inf < value < floor:
-                floor = value
-    offset, zero = np.float32(floor), np.float32(0)
-    for index in range(len(values)):
-        value = values[index] - offset
-        values[index] = (zero if value < zero else value) if abs(value) < np.float32(np.inf) else np.float32(np.nan)
-    return floor
+def _add_differences(ping: np.ndarray, cells: np.ndarray, cell_size: int, sums: np.ndarray) -> None:
+    """Of single samples, and of cells, two cells apart."""
+    sums *= 0.95
+    for cell in range(0, len(ping) // cell_size - 2, 2):
+        single = abs(ping[(cell + 2) * cell_size] - ping[cell * cell_size])
+        averaged = abs(cells[cell + 2] - cells[cell]) / cell_size
+        if single + averaged < np.inf:
+            sums[0], sums[1] = sums[0] + single, sums[1] + averaged
 
 
 class Waterfall:
@@ -67,7 +60,7 @@ class Waterfall:
         self.width = -(-samples // (self.cell_size * TILE)) * TILE
         self.cells = np.full((RECENT_ROWS, self.width), np.nan, np.float32)
         self.rows = 0
-        self._floor = 0.0
+        self._differences = np.zeros(2)
         self._scratch = np.empty((2, self.width * self.cell_size // 2), np.float32)
 
     @property
@@ -75,12 +68,20 @@ class Waterfall:
         """Rows until the block is full."""
         return BLOCK - self.rows % BLOCK
 
+    @property
+    def smoothing(self) -> float:
+        """How many times more the samples vary than the cells do. Near 1 if the sonar oversamples."""
+        single, averaged = self._differences.tolist()
+        return min(max(single / averaged, 1), self.cell_size**0.5) if averaged else 1.0
+
     def add(self, samples: np.ndarray) -> None:
         """Take up to `room` rows of contiguous float32."""
         # One signature serves writable and read-only input, so nothing compiles in mid-dive.
         samples = samples.view()
         samples.flags.writeable = False
         _bin_rows(samples, self.cell_size, self.cells, self.rows, self._scratch)
+        if self.cell_size > 1 and self.room == BLOCK:
+            _add_differences(samples[0], self.cells[self.rows % RECENT_ROWS], self.cell_size, self._differences)
         self.rows += len(samples)
 
     def pad(self) -> None:
@@ -90,8 +91,6 @@ class Waterfall:
         self.rows += self.room
 
     def newest_block(self) -> np.ndarray:
-        """The block just filled, made non-negative. Later stages change it in place."""
+        """The block just filled. Later stages change it in place."""
         start = (self.rows - BLOCK) % RECENT_ROWS
-        block = self.cells[start : start + BLOCK]
-        self._floor = _lift(block, self._floor)
-        return block
+        return self.cells[start : start + BLOCK]
