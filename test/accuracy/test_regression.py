@@ -12,8 +12,8 @@ from benchmarks.simulated import scenarios, with_and_without_altimeter
 REAL = [
     ("effigy", "found", ge, 0.93),
     ("effigy", "other_contacts", le, 0.5),
-    ("effigy", "highlight_iou", ge, 0.53),
-    ("seafloor", "quiet_crops", ge, 0.95),
+    ("effigy", "highlight_iou", ge, 0.56),
+    ("seafloor", "quiet_crops", ge, 0.96),
     ("terrain", "water_iou", ge, 0.93),
     ("terrain", "shadow_iou", ge, 0.62),
     ("scotsman", "wreck_is_top", ge, 1),

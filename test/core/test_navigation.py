@@ -111,6 +111,14 @@ def test_poses_are_interpolated_the_short_way_round_and_never_across_a_gap():
     assert not navigation.add_pose(2, Pose(np.nan, 0))
 
 
+def test_slow_odometry_is_carried_forward_until_it_is_stale():
+    navigation = Navigation(max_age=1)
+    for time in 0, 1:
+        navigation.add_pose(time, Pose(1.5 * time, 0))
+    assert navigation.pose_at(1.8).x == pytest.approx(2.7)
+    assert navigation.pose_at(2.1) is None
+
+
 def test_only_a_valid_fresh_altitude_is_used():
     navigation = Navigation(max_age=1)
     assert [navigation.add_altitude(time, value) for time, value in enumerate([4.0, -1, np.inf, np.nan])] == [

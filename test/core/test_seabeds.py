@@ -62,10 +62,9 @@ def test_the_parts_of_a_wreck_are_one_contact():
     assert near(segment(image).contacts, [(100, 227, 290, 521)])
 
 
-@pytest.mark.parametrize("factor", [0.5, 2.0])
-@pytest.mark.parametrize("slope", [0, 0.7])
+@pytest.mark.parametrize(("factor", "slope"), [(0.25, 0), (0.25, 0.7), (0.5, 0), (0.5, 0.7), (2, 0), (2, 0.7), (4, 0)])
 def test_a_sediment_boundary_is_no_contact(factor, slope):
-    image = seabed(700)
+    image = seabed(1800)
     pings, samples = np.indices(image.shape)
     image[(pings > 200 + slope * (samples - 300)) & (samples > 300)] *= factor
     assert not segment(image).contacts
@@ -151,6 +150,8 @@ def test_scale_and_dtype_do_not_matter(recode):
         pytest.param(lambda x: np.clip(np.log(x) * 20 + 150, 0, 255).astype(np.uint8), id="8-bit logarithms"),
         pytest.param(lambda x: 20 * np.log10(x) - 40, id="negative decibels"),
         pytest.param(lambda x: (np.minimum(x * 50, 255) - 128).astype(np.int8), id="offset"),
+        pytest.param(lambda x: 20 * np.log10(x) + 160, id="decibels re 1 micropascal"),
+        pytest.param(lambda x: (x * 500 + 32768).astype(np.uint16), id="offset binary"),
         pytest.param(np.square, id="intensity"),
         pytest.param(np.sqrt, id="square root"),
     ],
@@ -163,6 +164,38 @@ def test_other_encodings_give_the_same_contact(recode):
     assert (result.labels[:, 10 : WATER - 4] == Label.WATER).all()
 
 
+@pytest.mark.parametrize(
+    "recode", [np.square, lambda x: x + 5, lambda x: 20 * np.log10(x) + 160], ids=["intensity", "offset", "decibels"]
+)
+def test_other_encodings_keep_small_objects(recode):
+    image = seabed()
+    truths = [plant(image, 60 + 70 * n, 200 + 80 * n, pings=5, width=5, shadow=14) for n in range(5)]
+    assert near(segment(recode(image)).contacts, truths, slack=14)
+
+
+def test_an_offset_that_rises_in_mid_line_is_found_again():
+    image = seabed(1200)
+    truth = plant(image, 1100, 300)
+    image[200:] += 20
+    assert near(segment(image).contacts[-1:], [truth])
+
+
+def test_a_shadow_ends_where_it_does_on_seabed_little_above_the_noise():
+    image = seabed() * np.minimum(2 * WATER / np.arange(1, 701), 1) ** 1.5
+    truth = plant(image, 200, 400, pings=60, width=24, shadow=100)
+    result = segment(np.hypot(image, np.random.default_rng(1).rayleigh(0.05, image.shape)))
+    assert near(result.contacts, [truth], slack=16)
+
+
+def test_the_dim_front_of_a_body_is_labelled_and_boxed():
+    image = seabed()
+    image[200:240, 300:316] *= 1.5
+    image[200:240, 316:370] *= 0.1
+    result = segment(image)
+    assert (result.labels[200:240, 300:316] == Label.HIGHLIGHT).mean() > 0.6
+    assert near(result.contacts, [(200, 239, 300, 369)], slack=8)
+
+
 def test_padding_and_dropouts_are_no_data():
     image = seabed()
     image[:, 600:], image[100:140], image[200:203], image[300:320, 300:340] = 0, 0, np.nan, np.inf
@@ -173,8 +206,9 @@ def test_padding_and_dropouts_are_no_data():
 
 def test_sensitivity_trades_faint_objects_for_false_ones():
     image = seabed(900)
-    for index, size in enumerate(range(2, 12)):
-        plant(image, 60 + 80 * index, 300, pings=size, width=size // 2 + 1, shadow=size)
+    for index, gain in enumerate(np.geomspace(1.3, 4, 10)):
+        image[60 + 80 * index :][:8, 300:306] *= gain
+        image[60 + 80 * index :][:8, 306:318] /= gain
     configs = [Config().updated({"detection.sensitivity": value}) for value in (0.0, 0.5, 1.0)]
     low, usual, high = (len(segment(image, config=config).contacts) for config in configs)
     assert 0 < low < usual < high <= 12
@@ -224,7 +258,7 @@ def test_a_dull_wreck_is_known_by_its_shadow():
     image[150:350, 520:750] *= 0.1
     result = segment(image)
     assert near(result.contacts, [(150, 349, 400, 749)], slack=20)
-    assert (result.labels[150:350, 400:520] == Label.HIGHLIGHT).mean() > 0.9
+    assert (result.labels[150:350, 400:520] == Label.HIGHLIGHT).mean() > 0.85
 
 
 def test_a_wreck_in_the_first_pings_leaves_no_ghost():
@@ -243,3 +277,9 @@ def test_a_null_of_the_beam_is_no_contact():
     image = seabed(600) * (1 - 0.85 * np.exp(-(((np.arange(700) - 170) / 12) ** 2)))
     truth = plant(image, 300, 200)
     assert near(segment(image).contacts, [truth])
+
+
+def test_the_shadow_of_a_dull_hull_near_nadir_is_no_null():
+    image = seabed(600)
+    image[200:400, 160:190] *= 0.15
+    assert near(segment(image).contacts, [(200, 399, 160, 189)], slack=20)

@@ -9,10 +9,10 @@ from core.scenes import plant, seabed
 from scipy import ndimage, stats
 
 from sonarseg_ros import Config, Label, segment
-from sonarseg_ros.core.closing import close_highlights
+from sonarseg_ros.core.bodies import complete_bodies
 from sonarseg_ros.core.gain import RangeGain
-from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, GROWN, HISTORY_ROWS, MARK_LAG, RECENT_STRIPS, SEED
-from sonarseg_ros.core.growth import REGION, Growth
+from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, DIM, GROWN, HISTORY_ROWS, MARK_LAG, RECENT_STRIPS, SEED
+from sonarseg_ros.core.growth import Growth
 from sonarseg_ros.core.medians import running_rank
 from sonarseg_ros.core.segmenter import Segmenter
 from sonarseg_ros.core.speckle import fit_weibull
@@ -81,16 +81,21 @@ def test_growth_equals_a_plain_flood_fill(seed):
     assert area == expected.sum() > 100
 
 
-def test_closing_equals_scipys():
-    lit = np.zeros((HISTORY_ROWS, 200), bool)
-    lit[20:80, 30:170] = np.random.default_rng(0).random((60, 140)) < 0.02
-    marks, candidates = lit * np.uint8(BRIGHT | GROWN), np.zeros((1, 3), REGION)
-    candidates[0, 1] = np.zeros((), REGION)
-    candidates["area"], candidates["last_cell"] = 100, 199
-    close_highlights(marks, candidates, np.zeros(1, bool), 2 * BLOCK)
-    expected = ndimage.binary_closing(lit, np.ones((9, 16)))[BLOCK : 2 * BLOCK]
-    assert np.array_equal(marks[BLOCK : 2 * BLOCK] > 0, expected)
-    assert expected.sum() > 2 * lit[BLOCK : 2 * BLOCK].sum()
+def test_completed_bodies_equal_a_direct_calculation():
+    rng = np.random.default_rng(0)
+    level = rng.integers(90, 200, (HISTORY_ROWS, 400), np.uint8)
+    marks = rng.choice(np.array([0, BRIGHT | GROWN, DARK | GROWN], np.uint8), level.shape, p=[0.98, 0.01, 0.01])
+    before = marks.copy()
+    complete_bodies(marks, level, 2 * BLOCK)
+    behind_highlight = ndimage.maximum_filter1d(before == BRIGHT | GROWN, 20, mode="constant", origin=9)
+    before_shadow = ndimage.maximum_filter1d(before == DARK | GROWN, 20, mode="constant", origin=-10)
+    around = ndimage.correlate(level.clip(134, 169).astype(int), np.ones((7, 9)), mode="constant", cval=134)
+    support = around + 63 * (14 * before_shadow + 10 * behind_highlight) + 8 * (level.astype(int) - 128)
+    judged = (before_shadow | behind_highlight) & (before == 0)
+    judged[:BLOCK] = judged[2 * BLOCK :] = False
+    expected = support[judged] > 63 * 162
+    assert np.array_equal(marks[judged] & DIM > 0, expected)
+    assert 0.2 < expected.mean() < 0.8
 
 
 def seed_shares(image, config):
