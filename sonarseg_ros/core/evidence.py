@@ -14,7 +14,7 @@ _BRIGHT_SEDIMENT, _DARK_SEDIMENT = 0.245, 0.195
 # On a rough seabed, or in speckle that spans many cells, more is discounted.
 _CLUTTER_DEVIATIONS, _MOST_DISCOUNT = 1.9, 0.6
 # Speckle and ripples make regions with shorter runs, and a hit ping makes one with fewer rows.
-_SHORT_RUN, _FEW_ROWS = 6.0, 1.2
+_SHORT_RUN, _FEW_ROWS = 6.3, 1.2
 # With no shadow to vouch for it, a highlight must be thicker than this both ways.
 _THIN = 5.0
 _HIGHLIGHT_WEIGHT, _SHADOW_WEIGHT, _PAIR_WEIGHT, _REVERSED_PAIR_WEIGHT = 0.31, 0.045, 2.15, 1.25
@@ -32,7 +32,7 @@ def _excess(area: int, grey: int, sediment: float) -> float:
 
 
 @kernel
-def _mass(region: np.void, clutter: float) -> float:
+def _mass(region: np.void, clutter: float, short_run: float) -> float:
     """Area times excess contrast. It adds up over regions, so block edges do not change it."""
     area, sediment = region["area"], _BRIGHT_SEDIMENT if region["kind"] == BRIGHT else _DARK_SEDIMENT
     sediment = min(max(sediment, _CLUTTER_DEVIATIONS * clutter), _MOST_DISCOUNT)
@@ -40,7 +40,7 @@ def _mass(region: np.void, clutter: float) -> float:
     excess = max(
         _excess(area, region["grey"], sediment), 0.48 * _excess(region["seeds"], region["seed_grey"], sediment)
     )
-    raggedness = (1 + (_SHORT_RUN * region["runs"] / area) ** 2) * (1 + (_FEW_ROWS * region["tops"] / area) ** 2)
+    raggedness = (1 + (short_run * region["runs"] / area) ** 2) * (1 + (_FEW_ROWS * region["tops"] / area) ** 2)
     return excess / raggedness
 
 
@@ -71,16 +71,21 @@ def _clutter(energy: np.ndarray, box: np.void, end: int) -> float:
 
 @kernel
 def weigh(
-    candidates: np.ndarray, regions: np.ndarray, isolated: np.ndarray, energy: np.ndarray, end: int
+    candidates: np.ndarray, regions: np.ndarray, isolated: np.ndarray, energy: np.ndarray, end: int, smoothing: float
 ) -> np.ndarray:
-    """The evidence for each candidate. `energy` is known for the rows before `end`."""
+    """The evidence for each candidate. `energy` is known for the rows before `end`.
+
+    `smoothing` is how far the averaging into cells has calmed the speckle, which makes a short run mean more.
+    """
     masses, evidence = np.zeros((len(candidates), 3)), np.zeros(len(candidates))
     clutter = np.ones(len(candidates))
     for index in range(len(candidates)):
         if candidates[index, WHOLE]["area"] >= _NEGLIGIBLE_AREA:
             clutter[index] = _clutter(energy, candidates[index, WHOLE], end)
     for region in regions:
-        masses[region["group"], region["kind"]] += _mass(region, clutter[region["group"]])
+        masses[region["group"], region["kind"]] += _mass(
+            region, clutter[region["group"]], _SHORT_RUN / np.sqrt(smoothing)
+        )
     for index in range(len(candidates)):
         whole, lit, unlit = candidates[index, WHOLE], candidates[index, LIT], candidates[index, UNLIT]
         # What may be only sediment keeps as much as its other kind vouches for.

@@ -66,7 +66,7 @@ def _least_if_many_below(values: np.ndarray, limit: float) -> float:
         return np.inf
     for value in values:
         least = value if -np.inf < value < least else least
-    return least
+    return float(least)
 
 
 @kernel

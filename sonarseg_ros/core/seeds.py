@@ -53,7 +53,7 @@ def _mark_pooled(
         fine, coarse = deviations[0, cell], deviations[1, cell]
         smoothness = max(1 - fine / _SMOOTH, 0)
         # Highlights are patchy, so they grow readily. Speckle has many dark cells, so shadows must not.
-        growth[0, cell] = _within(0.7 * max(fine, bright), _BRIGHT_GROWTH) + 0.2 * smoothness
+        growth[0, cell] = _within(0.7 * max(fine, bright), _BRIGHT_GROWTH) + 0.32 * smoothness
         growth[1, cell] = _within(max(3.3 * fine, dark), _DARK_GROWTH)
         fine_seeds[0, cell] = max(_within(z * fine, _FINE_SEED), _FINE_SEED[0] + min(0.4 * smoothness, 0.15))
         fine_seeds[1, cell] = _within(z * fine, _FINE_SEED)

@@ -114,7 +114,9 @@ class Segmenter:
         candidates, closed = self.grouping.add(regions, labelled)
         levels, first_cells = self._strips.history, self.contrast.first_cells
         isolated = isolation(candidates, closed, marks, levels, first_cells, self._response.value)
-        evidence = weigh(candidates, self.grouping.regions, isolated, self._texture.energy, marked)
+        evidence = weigh(
+            candidates, self.grouping.regions, isolated, self._texture.energy, marked, self.waterfall.smoothing
+        )
         if method.clutter_test:
             erased = evidence < np.where(closed, _KEEP_IF_CLOSED * least_evidence, _KEEP_IF_OPEN * least_evidence)
             accepted = evidence >= least_evidence
