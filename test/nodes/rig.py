@@ -118,7 +118,11 @@ class Rig:
 
     def start(self, parameters=None, bare=False, **options):
         self.health.clear()
-        self.process = self.spawn("node", None if bare else OFTEN | ON_THE_RIGS_CLOCK | (parameters or {}), **options)
+        # Fast DDS drops best-effort messages to a process that has stalled for half a second.
+        inputs = (f"{self.namespace}/{topic}" for topic in DRIVER_TOPICS if topic != "/tf")
+        lossless = {f"qos_overrides.{topic}.subscription.reliability": "reliable" for topic in inputs}
+        given = OFTEN | ON_THE_RIGS_CLOCK | lossless | (parameters or {})
+        self.process = self.spawn("node", None if bare else given, **options)
         self.await_connection()
         return self
 

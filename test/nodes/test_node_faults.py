@@ -203,8 +203,7 @@ def test_a_frozen_subscriber_stalls_nothing(make_rig):
 
 
 def test_silence_is_explained(make_rig):
-    rig = make_rig({})
-    rig.start({f"qos_overrides.{rig.namespace}/port/ping.subscription.reliability": "reliable"})
+    rig = make_rig({}).start()  # The rig overrides the inputs to be reliable.
     rig.until(lambda: rig.says("port", f"no publisher on {rig.namespace}/port/ping"))
     best_effort = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
     rig.node.create_publisher(message_class(forms.RAW), "port/ping", best_effort)

@@ -28,7 +28,9 @@ def change(rig, **values):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_flushes_and_exits_cleanly(make_rig, number):
-    rig = make_rig().start()
+    # A stalled listener must not outlast the node's wait for receipts.
+    patient = f"from sonarseg_ros.nodes.outputs import Outputs; Outputs.close.__defaults__ = ({PATIENCE / 2},)"
+    rig = make_rig().start(prelude=patient)
     rig.play_pings(pings())
     rig.await_pings(PINGS)
     assert rig.rows(Side.PORT) < PINGS
@@ -150,10 +152,11 @@ def test_a_parameter_file_for_another_node_name_stops_the_node(make_rig):
     assert f"this node is {rig.namespace}/sonarseg" in rig.output
 
 
-def test_with_no_parameter_the_node_starts_and_flushes_by_the_wall_clock(make_rig):
-    rig = make_rig().start(bare=True)
-    rig.play_pings(pings(0, 20))
-    rig.await_rows(20, pause=False)
+def test_with_no_parameter_the_node_hears_best_effort_and_flushes_by_the_wall_clock(make_rig):
+    rig = make_rig(reliable=False).start(bare=True)
+    [*_, (topic, _, fields)] = driver_messages(pings()[:1])
+    rig.until(lambda: rig.send(topic, fields) or int(rig.value("port", "pings")))  # Any one of them may be lost.
+    rig.until(lambda: rig.rows(Side.PORT) == int(rig.value("port", "pings")))
 
 
 def test_two_sonars_run_under_two_namespaces(make_rig):

@@ -11,7 +11,7 @@ from sonarseg_ros.core.types import Side
 
 PINGS = 461
 BOX = ("first_ping", "last_ping", "first_sample", "last_sample")
-# By best effort, what is sent before the node has discovered the player is lost.
+# Until each knows the other, some topics would get through sooner than others.
 HELD_PLAYER = """
 import os
 from sonarseg_ros.nodes.player import Player
@@ -52,7 +52,7 @@ def test_the_player_at_100_pings_a_second_gives_the_wreck_and_the_command_lines_
     rig = make_rig({}).start()
     # The larger segment holds the whole recording, should the node be starved of time.
     profile = {"FASTRTPS_DEFAULT_PROFILES_FILE": str(ROOT / "config/fastdds_shared_memory.xml")}
-    settings, gate = {"recording": recording, "rate": 100, "reliable": False}, rig.folder / "go"
+    settings, gate = {"recording": recording, "rate": 100}, rig.folder / "go"
     player = rig.spawn("player", settings, environment=profile, prelude=HELD_PLAYER.format(until=str(gate)))
     rig.until(lambda: all(rig.says(side.value, "nothing arrives") for side in Side))
     rig.until(lambda: rig.says("navigation", "altitude has a publisher"))

@@ -24,7 +24,7 @@ def stamped_messages():
 
 @pytest.fixture(scope="module")
 def rig(ros, tmp_path_factory):
-    rig = Rig(tmp_path_factory.mktemp("rig"), reliable=False, displays=True)
+    rig = Rig(tmp_path_factory.mktemp("rig"), displays=True)
     try:
         rig.start().play(stamped_messages())
         rig.await_rows(PINGS)
