@@ -17,6 +17,8 @@ from sonarseg_ros.core.grid import RECENT_STRIPS, STRIPS
 _COST_OF_A_BIN = np.float32(0.6)
 # Far less than a clear edge scores, so an altimeter that is wrong can only settle a tie.
 _ALTIMETER_BONUS = 2.5
+# With no seabed, the path has only been following noise. It may then leap anywhere for about one clear edge.
+_COST_OF_A_LEAP = 12
 _REVISED_STRIPS = 2 * STRIPS
 
 
@@ -41,6 +43,7 @@ def _track(
     roots: np.ndarray,
     count: int,
     altimeter: float,
+    adrift: bool,
     total: np.ndarray,
     came_from: np.ndarray,
     clear: np.ndarray,
@@ -67,6 +70,8 @@ def _track(
             score_bins(profiles, score, clear[slot])
             score += bonus
             profiles, latest = latest, profiles
+        if adrift:
+            np.maximum(total, total.max() - np.float32(_COST_OF_A_LEAP), total)
         _advance(total, score, came_from[slot])
     index = int(np.argmax(total))
     rise, seen, confirmed, unconfirmed = rise_across(latest, index), 0, 0, 0
@@ -99,10 +104,18 @@ class BottomTracker:
 
     def update(self, roots: np.ndarray, count: int, altimeter: float) -> None:
         """Take in the newest strips and revise those of the last block. `altimeter` is in cells, or NaN."""
-        confirmed, rise, edgeless, unconfirmed = _track(
-            roots, count, altimeter, self._total, self._came_from, self._clear, self._present, self.cells
-        )
         before = self._without_lock
+        confirmed, rise, edgeless, unconfirmed = _track(
+            roots,
+            count,
+            altimeter,
+            before is not None,
+            self._total,
+            self._came_from,
+            self._clear,
+            self._present,
+            self.cells,
+        )
         if not np.isnan(rise):
             self._judge(confirmed, rise, edgeless, altimeter)
         oldest = count - min(_REVISED_STRIPS, count)

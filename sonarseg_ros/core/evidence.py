@@ -17,6 +17,8 @@ _CLUTTER_DEVIATIONS, _MOST_DISCOUNT = 1.9, 0.6
 _SHORT_RUN, _FEW_ROWS = 6.3, 1.2
 # With no shadow to vouch for it, a highlight must be thicker than this both ways.
 _THIN = 5.0
+# Nor may it be a burst from a modem: this brief, and this many times as wide.
+_BURST_ROWS, _BURST_SHAPE = 10, 14
 _HIGHLIGHT_WEIGHT, _SHADOW_WEIGHT, _PAIR_WEIGHT, _REVERSED_PAIR_WEIGHT = 0.31, 0.045, 2.15, 1.25
 _USUAL_CLUTTER, _LEAST_CLUTTER = 0.077, 0.03
 _MOST_OVER_TYPICAL = 8.0
@@ -92,11 +94,13 @@ def weigh(
         most = max(masses[index].max() * isolated[index] ** 2.2, min(masses[index, LIT], masses[index, UNLIT]))
         highlight, shadow = min(masses[index, LIT], most) ** 0.89, min(masses[index, UNLIT], most) ** 0.89
         thinness = _THIN * max(lit["tops"], 1.15 * lit["runs"]) / max(lit["area"], 1)
+        lit_rows, lit_cells = lit["last_row"] - lit["first_row"] + 1, lit["last_cell"] - lit["first_cell"] + 1
+        alone = 0 if lit_rows <= _BURST_ROWS and lit_cells > _BURST_SHAPE * lit_rows else highlight / (1 + thinness**4)
         in_order = lit["first_cell"] + lit["last_cell"] < unlit["first_cell"] + unlit["last_cell"]
         # A shadow vouches only for as many pings of highlight as it spans.
-        vouched = min(2.5 * (unlit["last_row"] - unlit["first_row"] + 1) / (lit["last_row"] - lit["first_row"] + 1), 1)
+        vouched = min(2.5 * (unlit["last_row"] - unlit["first_row"] + 1) / lit_rows, 1)
         strength = np.sqrt(
-            (_HIGHLIGHT_WEIGHT * highlight / (1 + thinness**4)) ** 2
+            (_HIGHLIGHT_WEIGHT * alone) ** 2
             + (_SHADOW_WEIGHT * shadow) ** 2
             + (_PAIR_WEIGHT if in_order else _REVERSED_PAIR_WEIGHT) ** 2 * vouched**2 * highlight * shadow
         )

@@ -32,10 +32,10 @@ def _remove_streaks(recent: np.ndarray, end: int, ages: np.ndarray) -> None:
             if stop < segments and means[stop] > _FAINTEST and ages[stop] <= _LONGEST_BURST:
                 continue
             if stop - first >= (shortest_run if stop < segments else _SHORTEST_RUN_AT_THE_END):
-                for segment in range(first, stop):
+                for segment in range(max(first - 1, 0), min(stop + 1, segments)):
+                    inner = min(max(segment, first + 1), stop - 2)  # Its ends fill only part of a segment.
                     # The median of three leaves an object that lies on the streak.
-                    a, b, c = means[max(segment - 1, first)], means[segment], means[min(segment + 1, stop - 1)]
-                    streak = min(b, max(a, c))
+                    streak = min(means[inner], max(means[inner - 1], means[inner + 1]))
                     part = values[segment * _SEGMENT :][:_SEGMENT]
                     for cell in range(_SEGMENT):
                         part[cell] = max(part[cell] - streak, min(part[cell], np.float32(0)))

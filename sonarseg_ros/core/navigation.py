@@ -1,7 +1,7 @@
 """Poses, altitudes and fixes by time, whether they come before or after their pings."""
 
 from bisect import bisect_left, bisect_right
-from math import hypot, isfinite, nan, remainder, tau
+from math import dist, hypot, isfinite, nan, remainder, tau
 from threading import Lock
 from typing import Generic, TypeVar
 
@@ -10,6 +10,7 @@ from sonarseg_ros.core.types import Pose
 
 Value = TypeVar("Value")
 _RECENT_FIX, _WILD_FIX = 30.0, 50.0  # Seconds, metres.
+_FASTEST, _FASTEST_TURN = 6.0, 0.5  # Metres and radians a second.
 
 
 class _Series(Generic[Value]):
@@ -143,8 +144,13 @@ class Navigation:
             (before, a), (after, b) = near
             return _between(a, b, (time - before) / (after - before))
         latest = self._poses.latest(2) if len(near) == 1 and 0 < time - near[0][0] <= self._max_age else []
-        if len(latest) == 2 and self._max_age / 5 < latest[1][0] - latest[0][0] <= 2 * self._max_age:
-            (before, a), (after, b) = latest  # Slow odometry, whose next pose has yet to come.
-            return _between(a, b, (time - before) / (after - before))
+        if len(latest) == 2:  # Slow odometry, whose next pose has yet to come, is carried on unless it has leapt.
+            (before, a), (after, b) = latest
+            period = after - before
+            steady = (
+                dist(a[:2], b[:2]) < _FASTEST * period and abs(remainder(b.yaw - a.yaw, tau)) < _FASTEST_TURN * period
+            )
+            if steady and self._max_age / 5 < period <= 2 * self._max_age:
+                return _between(a, b, (time - before) / period)
         # Beside a gap the vehicle has moved on, so a lone pose serves only for a moment.
         return next((pose for stamp, pose in near if abs(stamp - time) <= self._max_age / 5), None)

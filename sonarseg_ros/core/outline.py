@@ -65,7 +65,7 @@ def outline(
     """
     rows = last_row - first_row + 1
     fronts, backs, starts, shares = np.empty(rows), np.empty(rows), np.empty(rows), np.empty(rows)
-    lit_rows = shaded_rows = measured_rows = lit_sum = 0
+    lit_rows = shaded_rows = measured_rows = lit_sum = shaded_sum = 0
     for row in range(first_row, last_row + 1):
         mark = marks[row % HISTORY_ROWS]
         front = back = start = end = run_start = run_end = -1
@@ -79,17 +79,18 @@ def outline(
                 run_start, run_end = cell if broken else run_start, cell + 1
                 if run_end - run_start > end - start:
                     start, end = run_start, run_end
-        if front >= 0:
+        if front >= 0 and not (front >= end > 0 and end - start > back - front):  # Not the ground beyond a shadow.
             fronts[lit_rows], backs[lit_rows] = front, start if start > front else back
             lit_rows, lit_sum = lit_rows + 1, lit_sum + row
         if start >= 0:
             starts[shaded_rows] = start
-            shaded_rows += 1
+            shaded_rows, shaded_sum = shaded_rows + 1, shaded_sum + row
             if end < cells - _END_MARGIN:
                 shares[measured_rows] = (end - start + _BLURRED_EDGES) / (origin + end)
                 measured_rows += 1
     share = _quantile(shares[:measured_rows], 0.9) if 2 * measured_rows > shaded_rows else np.nan
     if lit_rows:
-        return lit_sum / lit_rows, _quantile(fronts[:lit_rows], 0.1), _quantile(backs[:lit_rows], 0.9), share
+        middle = shaded_sum / shaded_rows if shaded_rows > lit_rows else lit_sum / lit_rows
+        return middle, _quantile(fronts[:lit_rows], 0.1), _quantile(backs[:lit_rows], 0.9), share
     edge = _quantile(starts[:shaded_rows], 0.3) if shaded_rows else float(first_cell)
     return (first_row + last_row) / 2, edge, edge, share

@@ -6,8 +6,8 @@ from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.grid import TILE
 
 _ROW_STEP = 4
-_CLEAR = 3
-"""Deviations of the water's noise."""
+# In deviations of the water's noise. A column's mean varies by about a sixth of one.
+_SEABED_STEP, _PULSE_STEP = 1.0, 3.0
 # A pedestal within this share of the seabed's height above it does no harm, and every change is a step in the levels.
 _TOLERANCE = 0.25
 # A cloud in the water looks like a higher pedestal, but passes.
@@ -39,7 +39,7 @@ def _profile(block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _below_the_water(block: np.ndarray) -> tuple[float, float]:
-    """A level just below the water column's noise, and that of the seabed. NaN unless one steps up to the other."""
+    """A level just below the water column's noise, and that of an echo. NaN unless one steps up to the other."""
     means, deviations = _profile(block)
     water, darkest = -1, np.inf
     for tile in range(1, 3 * len(means) // 4):
@@ -48,13 +48,17 @@ def _below_the_water(block: np.ndarray) -> tuple[float, float]:
             water, darkest = tile, means[tile]
     count = seabed = step = 0.0
     for tile in range(water + 1 if water > 0 else len(means), len(means)):
-        if means[tile] - darkest > _CLEAR * deviations[water]:
+        if means[tile] - darkest > _SEABED_STEP * deviations[water]:
             count, seabed = count + 1, seabed + means[tile]
             step = max(step, means[tile] - means[max(tile - 3, water)])
-    if count < len(means) / 8 or step < 2 * deviations[water]:
+    if count >= len(means) / 8 and step > _SEABED_STEP * deviations[water]:
+        echo = seabed / count
+    elif water > 0 and means[0] - means[len(means) // 8] > _PULSE_STEP * deviations[water]:
+        echo = means[0]  # Open water has only the transmit pulse.
+    else:
         return np.nan, np.nan
     least = np.nanmin(block[::_ROW_STEP, water * TILE : (water + 1) * TILE])
-    return least - (darkest - least), seabed / count
+    return least - (darkest - least), echo
 
 
 @kernel
@@ -92,6 +96,6 @@ class Pedestal:
             too_low = foot - self._level > self._tolerance
             if too_low and not self._patience:
                 self._level, too_low = foot, False
-            self._patience = self._patience - 1 if too_low else _BLOCKS_BEFORE_RAISING
+            self._patience = self._patience - 1 if too_low else min(self._patience + 4, _BLOCKS_BEFORE_RAISING)
         self._level = min(self._level, _least_if_many_below(values, self._level - self._tolerance / 4))
         _subtract(values, self._level)

@@ -16,7 +16,7 @@ _KEEP = 0.95
 # Deviation over mean: that of smooth amplitudes, of a few looks in logarithms, and of a single look.
 _SMOOTH_AMPLITUDES, _FEW_LOOKS, _SINGLE_LOOK = 0.2, 0.3, 0.64
 # How far the log amplitude usually rises from water to seabed.
-_USUAL_RISE = 3.0
+_USUAL_RISE, _GREATEST_RISE = 3.0, 4.0
 
 
 @kernel
@@ -61,8 +61,10 @@ class Response:
         if rise and rise > 0:
             slope = covariance / (spread + 0.003 * tiles)
             logarithmic = _ramp(slope, -0.15, -0.4) * _ramp(speckle, 0.22, 0.14)
-            as_amplitudes = max(speckle / _SMOOTH_AMPLITUDES, 0.45)
-            as_logarithms = max(min(speckle / _FEW_LOOKS, rise / _USUAL_RISE), speckle / _SINGLE_LOOK, 0.05)
+            # A sonar may smooth its speckle, but not the rise.
+            least = max((1 - exp(-rise)) / _GREATEST_RISE, 0.05)
+            as_amplitudes = max(speckle / _SMOOTH_AMPLITUDES, rise / _USUAL_RISE, 0.45)
+            as_logarithms = max(min(speckle / _FEW_LOOKS, rise / _USUAL_RISE), speckle / _SINGLE_LOOK, least)
         else:  # With one level only, the one sign of logarithms is a long tail on the dark side.
             logarithmic = _ramp(skew, -0.1, -0.45)
             as_amplitudes, as_logarithms = max(speckle / _SMOOTH_AMPLITUDES, 0.8), max(speckle / _SINGLE_LOOK, 0.15)

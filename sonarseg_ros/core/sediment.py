@@ -15,6 +15,8 @@ _IF_A_SHADOW_FADES, _LONGEST_FADING = 0.35, 200
 _DIRECTIONS = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _FAR = 3
 _NULL_ALTITUDES = 3
+# In the level picture: 17 dB below the seabed, on average. A pipe's shadow can be darker.
+_DARKEST_NULL = 32
 
 
 @kernel
@@ -70,7 +72,7 @@ def isolation(
         if is_long_line(box):
             # A null of the beam is a dark line near nadir. Unlike the shadow of a hull there, it has no two ends.
             near_nadir = box["last_cell"] < _NULL_ALTITUDES * first_cells[box["last_row"] % HISTORY_ROWS]
-            bare = candidates[index, LIT]["area"] < box["area"] / 20
+            bare = candidates[index, LIT]["area"] < box["area"] / 20 and box["grey"] > _DARKEST_NULL * box["area"]
             if near_nadir and bare and not (steps[0] > _CLEAR_STEP and steps[1] > _CLEAR_STEP):
                 shares[index] = 0
         elif box["area"] >= _THINNEST * max(box["runs"], box["tops"]):
