@@ -43,6 +43,16 @@ def test_an_object_is_placed_abeam_on_its_own_side(side, compass):
     assert not contact.in_turn
 
 
+def test_a_wreck_is_placed_by_its_shadow_where_only_its_bow_or_the_ground_beyond_is_bright():
+    image = seabed(600, 1000)
+    image[200:240, 450:500] *= 5
+    image[200:400, 500:700] *= 0.05
+    image[280:380, 700:720] *= 4
+    poses = [Pose(0.1 * ping, 0) for ping in range(600)]
+    [contact] = contacts_of(run(image, resolution=0.03, poses=poses))
+    assert contact.position[:2] == pytest.approx((30, -14), abs=0.5)
+
+
 def test_what_is_unknown_stays_empty():
     bare = one_object()
     assert all(map(isnan, (bare.ground_range, bare.length, bare.width, bare.height, bare.lat, *bare.position)))
@@ -117,6 +127,8 @@ def test_slow_odometry_is_carried_forward_until_it_is_stale():
         navigation.add_pose(time, Pose(1.5 * time, 0))
     assert navigation.pose_at(1.8).x == pytest.approx(2.7)
     assert navigation.pose_at(2.1) is None
+    navigation.add_pose(2, Pose(30, 0))
+    assert navigation.pose_at(2.8) is None
 
 
 def test_only_a_valid_fresh_altitude_is_used():

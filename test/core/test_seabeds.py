@@ -283,3 +283,38 @@ def test_the_shadow_of_a_dull_hull_near_nadir_is_no_null():
     image = seabed(600)
     image[200:400, 160:190] *= 0.15
     assert near(segment(image).contacts, [(200, 399, 160, 189)], slack=20)
+
+
+def test_a_dull_pipe_near_nadir_is_no_null():
+    image = seabed(1500)
+    image[:, 170:200] *= 0.04
+    assert sum(contact.last_ping - contact.first_ping for contact in segment(image).contacts) > 1400
+
+
+@pytest.mark.parametrize(("pings", "samples"), [(3, 200), (6, 400)])
+def test_bursts_over_part_of_a_ping_are_no_contact(pings, samples):
+    image = seabed(900)
+    for index in range(8):
+        image[50 + 100 * index :][:pings, 150 + 13 * index :][:, :samples] *= 6
+    assert not segment(image).contacts
+
+
+def test_smoothed_speckle_does_not_make_sediment_stand_out():
+    image, (pings, samples) = seabed(600), np.indices((600, 700))
+    image = ndimage.gaussian_filter(image, 1.5)
+    image[((pings - 300) / 60) ** 2 + ((samples - 400) / 150) ** 2 < 1] *= 0.5
+    assert not segment(image).contacts
+
+
+@pytest.mark.parametrize("recode", [np.abs, lambda x: 20 * np.log10(x) + 160], ids=["amplitudes", "decibels"])
+def test_seabed_that_comes_back_into_range_is_no_contact(recode):
+    bottom = np.interp(np.arange(1800), [100, 800, 1000, 1700], [150, 1300, 1300, 150])
+    level = np.where(np.arange(1000) > bottom[:, None], 1, 0.05)
+    result = segment(recode(level * np.random.default_rng(0).rayleigh(1, level.shape)))
+    assert not result.contacts
+    assert ((result.labels == Label.WATER) == (level < 1))[1000:].mean() > 0.98
+
+
+def test_open_water_in_decibels_is_not_searched():
+    result = segment(20 * np.log10(seabed(water=700)) + 160)
+    assert not result.contacts and (result.labels == Label.WATER).all()
