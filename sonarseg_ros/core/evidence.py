@@ -72,6 +72,31 @@ def _clutter(energy: np.ndarray, box: np.void, end: int) -> float:
 
 
 @kernel
+def _strength(lit: np.void, unlit: np.void, lit_mass: float, unlit_mass: float) -> float:
+    """Highlight and shadow each count alone, and far more as a pair."""
+    rows, cells = lit["last_row"] - lit["first_row"] + 1, lit["last_cell"] - lit["first_cell"] + 1
+    is_burst = rows <= _BURST_ROWS and cells > _BURST_SHAPE * rows
+    highlight, shadow = (min(lit_mass, unlit_mass) if is_burst else lit_mass) ** 0.89, unlit_mass**0.89
+    thinness = _THIN * max(lit["tops"], 1.15 * lit["runs"]) / max(lit["area"], 1)
+    in_order = lit["first_cell"] + lit["last_cell"] < unlit["first_cell"] + unlit["last_cell"]
+    # A shadow vouches only for as many pings of highlight as it spans.
+    vouched = min(2.5 * (unlit["last_row"] - unlit["first_row"] + 1) / rows, 1)
+    return np.sqrt(
+        (_HIGHLIGHT_WEIGHT * highlight / (1 + thinness**4)) ** 2
+        + (_SHADOW_WEIGHT * shadow) ** 2
+        + (_PAIR_WEIGHT if in_order else _REVERSED_PAIR_WEIGHT) ** 2 * vouched**2 * highlight * shadow
+    )
+
+
+@kernel
+def _solidity(box: np.void) -> float:
+    """One solid thing fills its box, and a line along track enters it once. Mottled ground does neither."""
+    rows, cells = box["last_row"] - box["first_row"] + 1, box["last_cell"] - box["first_cell"] + 1
+    entries = min(max(box["tops"] / cells, 1), 3.4)
+    return (0.09 + box["area"] / (rows * cells)) ** 1.6 / entries**2
+
+
+@kernel
 def weigh(
     candidates: np.ndarray, regions: np.ndarray, isolated: np.ndarray, energy: np.ndarray, end: int, smoothing: float
 ) -> np.ndarray:
@@ -80,35 +105,17 @@ def weigh(
     `smoothing` is how far the averaging into cells has calmed the speckle, which makes a short run mean more.
     """
     masses, evidence = np.zeros((len(candidates), 3)), np.zeros(len(candidates))
-    clutter = np.ones(len(candidates))
+    clutter, short_run = np.ones(len(candidates)), _SHORT_RUN / np.sqrt(smoothing)
     for index in range(len(candidates)):
         if candidates[index, WHOLE]["area"] >= _NEGLIGIBLE_AREA:
             clutter[index] = _clutter(energy, candidates[index, WHOLE], end)
     for region in regions:
-        masses[region["group"], region["kind"]] += _mass(
-            region, clutter[region["group"]], _SHORT_RUN / np.sqrt(smoothing)
-        )
+        masses[region["group"], region["kind"]] += _mass(region, clutter[region["group"]], short_run)
     for index in range(len(candidates)):
-        whole, lit, unlit = candidates[index, WHOLE], candidates[index, LIT], candidates[index, UNLIT]
+        lit, unlit = masses[index, LIT], masses[index, UNLIT]
         # What may be only sediment keeps as much as its other kind vouches for.
-        most = max(masses[index].max() * isolated[index] ** 2.2, min(masses[index, LIT], masses[index, UNLIT]))
-        highlight, shadow = min(masses[index, LIT], most) ** 0.89, min(masses[index, UNLIT], most) ** 0.89
-        thinness = _THIN * max(lit["tops"], 1.15 * lit["runs"]) / max(lit["area"], 1)
-        lit_rows, lit_cells = lit["last_row"] - lit["first_row"] + 1, lit["last_cell"] - lit["first_cell"] + 1
-        alone = 0 if lit_rows <= _BURST_ROWS and lit_cells > _BURST_SHAPE * lit_rows else highlight / (1 + thinness**4)
-        in_order = lit["first_cell"] + lit["last_cell"] < unlit["first_cell"] + unlit["last_cell"]
-        # A shadow vouches only for as many pings of highlight as it spans.
-        vouched = min(2.5 * (unlit["last_row"] - unlit["first_row"] + 1) / lit_rows, 1)
-        strength = np.sqrt(
-            (_HIGHLIGHT_WEIGHT * alone) ** 2
-            + (_SHADOW_WEIGHT * shadow) ** 2
-            + (_PAIR_WEIGHT if in_order else _REVERSED_PAIR_WEIGHT) ** 2 * vouched**2 * highlight * shadow
-        )
-        rows, cells = whole["last_row"] - whole["first_row"] + 1, whole["last_cell"] - whole["first_cell"] + 1
-        # One solid thing fills its box, and a line along track enters it once. Mottled ground does neither.
-        entries = min(max(whole["tops"] / cells, 1), 3.4)
-        compactness = (0.09 + whole["area"] / (rows * cells)) ** 1.6 / entries**2
-        # But a wreck may have any shape.
-        compactness **= 1 / (1 + strength / _WRECK_STRENGTH)
-        evidence[index] = strength * compactness * (_USUAL_CLUTTER / clutter[index]) ** 1.2
+        most = max(max(lit, unlit) * isolated[index] ** 2.2, min(lit, unlit))
+        strength = _strength(candidates[index, LIT], candidates[index, UNLIT], min(lit, most), min(unlit, most))
+        shape = _solidity(candidates[index, WHOLE]) ** (1 / (1 + strength / _WRECK_STRENGTH))  # A wreck has any shape.
+        evidence[index] = strength * shape * (_USUAL_CLUTTER / clutter[index]) ** 1.2
     return evidence
