@@ -269,7 +269,10 @@ def test_a_closed_pipe_costs_no_results(tmp_path, line, command):
         [sys.executable, "-m", "sonarseg_ros.cli", *command], cwd=tmp_path, stdout=writing, stderr=writing
     )
     os.close(writing)
-    assert done.returncode == 0 and (tmp_path / "out/report.html").exists() == ("process" in command)
+    if "process" in command:
+        assert done.returncode == 0 and (tmp_path / "out/report.html").exists()
+    else:
+        assert done.returncode in (0, 141)  # Before Python 3.11, argparse lets the error through.
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
