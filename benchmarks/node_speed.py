@@ -124,7 +124,6 @@ def running(
     samples: int = 7000,
     listen: tuple[str, ...] = (),
     model: str = "",
-    settle: float = 2,
     reliable: tuple[str, ...] = (),
 ) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory() as home:
@@ -141,7 +140,7 @@ def running(
         listening.start()
         try:
             bench.connect()
-            sleep(settle)
+            sleep(2)
             yield bench
         finally:
             bench.process.terminate()
@@ -153,11 +152,16 @@ def running(
 
 def start() -> None:
     timings = []
-    for _ in range(3):
-        began = monotonic()
-        with running(settle=0) as bench:
-            timings.append((monotonic() - began, bench.processor_time()))
-    print("start to ready, best of 3: {:.2f} s, of which {:.2f} s of processor time".format(*min(timings)))
+    for _ in range(5):
+        with tempfile.TemporaryDirectory() as home:
+            began = monotonic()
+            node = subprocess.Popen(["sonarseg_node"], env=os.environ | {"ROS_HOME": home}, stderr=subprocess.PIPE)
+            with node:
+                assert node.stderr and any(b"ready for pings" in line for line in node.stderr)
+                timings.append(monotonic() - began)
+                node.terminate()
+                node.communicate()
+    print(f"start to ready, 5 runs: {min(timings):.2f} to {max(timings):.2f} s")
 
 
 def _cruise(name: str, samples: int, seconds: int, **options) -> None:
