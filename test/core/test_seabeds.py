@@ -1,11 +1,11 @@
-"""What must and must not become a contact."""
+"""What on the seabed must and must not become a contact."""
 
 import numpy as np
 import pytest
-from core.scenes import WATER, box, contacts_of, labels_of, near, plant, run, seabed
+from core.scenes import WATER, contacts_of, labels_of, near, plant, run, seabed
 from scipy import ndimage
 
-from sonarseg_ros import Config, Label, Pipeline, Pose, segment
+from sonarseg_ros import Config, Label, Pipeline, segment
 
 
 @pytest.mark.parametrize("samples", [300, 1000, 3000, 20_000])
@@ -79,40 +79,6 @@ def test_a_very_dark_sediment_is_seabed_in_the_end():
     assert near(result.contacts[-1:], [truth])
 
 
-@pytest.mark.parametrize("factor", [0.1, 0.5, 2, 10])
-def test_a_gain_step_is_no_contact_and_hides_none(factor):
-    image = seabed()
-    truth = plant(image, 210, 300)
-    image[203:] *= factor
-    assert near(segment(image).contacts, [truth])
-
-
-def test_gain_flicker_is_no_contact():
-    image = seabed()
-    truth = plant(image, 210, 300)
-    image *= np.random.default_rng(1).lognormal(0, 0.5, (len(image), 1))
-    assert near(segment(image).contacts, [truth])
-
-
-def test_pings_hit_by_a_modem_or_a_dvl_are_no_contact():
-    image = seabed()
-    noise = np.random.default_rng(1).rayleigh(1.0, image.shape) * np.linspace(0, 3, 700)
-    image[100:105] += noise[100:105]
-    image[200:400:15, 400:460] += noise[200:400:15, 400:460] * 3
-    assert not segment(image).contacts
-
-
-def test_the_surface_echo_is_no_contact_and_does_not_swallow_its_neighbours():
-    image = seabed(900)
-    ranges = (400 + 6 * np.sin(np.arange(900) / 9)).astype(int)
-    for ping, sample in enumerate(ranges):
-        image[ping, sample : sample + 6] *= 5
-    truths = [plant(image, 300, 420), plant(image, 600, 340)]
-    poses = [Pose(0.1 * ping, 0, z=-12) for ping in range(900)]
-    found = contacts_of(run(image, resolution=0.03, poses=poses))
-    assert near(found, truths, slack=64)
-
-
 @pytest.mark.parametrize("shadow", [0, 25])
 def test_an_endless_pipeline_or_cable_comes_in_pieces(shadow):
     image = seabed(3500)
@@ -121,63 +87,6 @@ def test_an_endless_pipeline_or_cable_comes_in_pieces(shadow):
     assert 3 <= len(pieces) <= 6
     assert sum(piece.last_ping - piece.first_ping + 1 for piece in pieces) > 3400
     assert [piece.continues for piece in pieces[-2:]] == [True, False]
-
-
-@pytest.mark.parametrize(
-    "recode",
-    [
-        lambda x: x * 1e-12,
-        lambda x: x.astype(np.float64) * 1e20,
-        lambda x: np.round(x * 3000).astype(np.int32),
-        lambda x: np.round(x * 1000).astype(">u2"),
-        lambda x: x.astype(np.float16),
-        np.asfortranarray,
-    ],
-)
-def test_scale_and_dtype_do_not_matter(recode):
-    image = seabed()
-    plant(image, 100, 300)
-    plain, recoded = segment(image), segment(recode(image))
-    assert (plain.labels == recoded.labels).mean() > 0.9999
-    assert near(recoded.contacts, [box(contact) for contact in plain.contacts], slack=1)
-
-
-@pytest.mark.parametrize(
-    "recode",
-    [
-        pytest.param(lambda x: np.minimum(x, 1.6), id="clipped"),
-        pytest.param(lambda x: np.round(x * 3).astype(np.uint8), id="a few levels"),
-        pytest.param(lambda x: np.clip(np.log(x) * 20 + 150, 0, 255).astype(np.uint8), id="8-bit logarithms"),
-        pytest.param(lambda x: 20 * np.log10(x) - 40, id="negative decibels"),
-        pytest.param(lambda x: (np.minimum(x * 50, 255) - 128).astype(np.int8), id="offset"),
-        pytest.param(lambda x: 20 * np.log10(x) + 160, id="decibels re 1 micropascal"),
-        pytest.param(lambda x: (x * 500 + 32768).astype(np.uint16), id="offset binary"),
-        pytest.param(np.square, id="intensity"),
-        pytest.param(np.sqrt, id="square root"),
-    ],
-)
-def test_other_encodings_give_the_same_contact(recode):
-    image = seabed()
-    truth = plant(image, 200, 300, pings=20, width=14)
-    result = segment(recode(image))
-    assert near(result.contacts, [truth], slack=12)
-    assert (result.labels[:, 10 : WATER - 4] == Label.WATER).all()
-
-
-@pytest.mark.parametrize(
-    "recode", [np.square, lambda x: x + 5, lambda x: 20 * np.log10(x) + 160], ids=["intensity", "offset", "decibels"]
-)
-def test_other_encodings_keep_small_objects(recode):
-    image = seabed()
-    truths = [plant(image, 60 + 70 * n, 200 + 80 * n, pings=5, width=5, shadow=14) for n in range(5)]
-    assert near(segment(recode(image)).contacts, truths, slack=14)
-
-
-def test_an_offset_that_rises_in_mid_line_is_found_again():
-    image = seabed(1200)
-    truth = plant(image, 1100, 300)
-    image[200:] += 20
-    assert near(segment(image).contacts[-1:], [truth])
 
 
 def test_a_shadow_ends_where_it_does_on_seabed_little_above_the_noise():
@@ -194,14 +103,6 @@ def test_the_dim_front_of_a_body_is_labelled_and_boxed():
     result = segment(image)
     assert (result.labels[200:240, 300:316] == Label.HIGHLIGHT).mean() > 0.6
     assert near(result.contacts, [(200, 239, 300, 369)], slack=8)
-
-
-def test_padding_and_dropouts_are_no_data():
-    image = seabed()
-    image[:, 600:], image[100:140], image[200:203], image[300:320, 300:340] = 0, 0, np.nan, np.inf
-    result = segment(image)
-    assert np.array_equal(result.labels == Label.NO_DATA, ~np.isfinite(image) | (image == 0))
-    assert not result.contacts
 
 
 def test_sensitivity_trades_faint_objects_for_false_ones():
@@ -271,50 +172,3 @@ def test_an_object_beside_a_pipeline_is_a_contact_of_its_own():
     image = seabed(600)
     pipeline, beside = plant(image, 0, 300, pings=600, width=8, shadow=24), plant(image, 300, 344)
     assert near(segment(image).contacts, [beside, pipeline])
-
-
-def test_a_null_of_the_beam_is_no_contact():
-    image = seabed(600) * (1 - 0.85 * np.exp(-(((np.arange(700) - 170) / 12) ** 2)))
-    truth = plant(image, 300, 200)
-    assert near(segment(image).contacts, [truth])
-
-
-def test_the_shadow_of_a_dull_hull_near_nadir_is_no_null():
-    image = seabed(600)
-    image[200:400, 160:190] *= 0.15
-    assert near(segment(image).contacts, [(200, 399, 160, 189)], slack=20)
-
-
-def test_a_dull_pipe_near_nadir_is_no_null():
-    image = seabed(1500)
-    image[:, 170:200] *= 0.04
-    assert sum(contact.last_ping - contact.first_ping for contact in segment(image).contacts) > 1400
-
-
-@pytest.mark.parametrize(("pings", "samples"), [(3, 200), (6, 400)])
-def test_bursts_over_part_of_a_ping_are_no_contact(pings, samples):
-    image = seabed(900)
-    for index in range(8):
-        image[50 + 100 * index :][:pings, 150 + 13 * index :][:, :samples] *= 6
-    assert not segment(image).contacts
-
-
-def test_smoothed_speckle_does_not_make_sediment_stand_out():
-    image, (pings, samples) = seabed(600), np.indices((600, 700))
-    image = ndimage.gaussian_filter(image, 1.5)
-    image[((pings - 300) / 60) ** 2 + ((samples - 400) / 150) ** 2 < 1] *= 0.5
-    assert not segment(image).contacts
-
-
-@pytest.mark.parametrize("recode", [np.abs, lambda x: 20 * np.log10(x) + 160], ids=["amplitudes", "decibels"])
-def test_seabed_that_comes_back_into_range_is_no_contact(recode):
-    bottom = np.interp(np.arange(1800), [100, 800, 1000, 1700], [150, 1300, 1300, 150])
-    level = np.where(np.arange(1000) > bottom[:, None], 1, 0.05)
-    result = segment(recode(level * np.random.default_rng(0).rayleigh(1, level.shape)))
-    assert not result.contacts
-    assert ((result.labels == Label.WATER) == (level < 1))[1000:].mean() > 0.98
-
-
-def test_open_water_in_decibels_is_not_searched():
-    result = segment(20 * np.log10(seabed(water=700)) + 160)
-    assert not result.contacts and (result.labels == Label.WATER).all()

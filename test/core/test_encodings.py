@@ -1,0 +1,85 @@
+"""However a sonar encodes its samples, the result holds."""
+
+import numpy as np
+import pytest
+from core.scenes import WATER, box, near, plant, seabed
+from scipy import ndimage
+
+from sonarseg_ros import Label, segment
+
+
+@pytest.mark.parametrize(
+    "recode",
+    [
+        lambda x: x * 1e-12,
+        lambda x: x.astype(np.float64) * 1e20,
+        lambda x: np.round(x * 3000).astype(np.int32),
+        lambda x: np.round(x * 1000).astype(">u2"),
+        lambda x: x.astype(np.float16),
+        np.asfortranarray,
+    ],
+)
+def test_scale_and_dtype_do_not_matter(recode):
+    image = seabed()
+    plant(image, 100, 300)
+    plain, recoded = segment(image), segment(recode(image))
+    assert (plain.labels == recoded.labels).mean() > 0.9999
+    assert near(recoded.contacts, [box(contact) for contact in plain.contacts], slack=1)
+
+
+@pytest.mark.parametrize(
+    "recode",
+    [
+        pytest.param(lambda x: np.minimum(x, 1.6), id="clipped"),
+        pytest.param(lambda x: np.round(x * 3).astype(np.uint8), id="a few levels"),
+        pytest.param(lambda x: np.clip(np.log(x) * 20 + 150, 0, 255).astype(np.uint8), id="8-bit logarithms"),
+        pytest.param(lambda x: 20 * np.log10(x) - 40, id="negative decibels"),
+        pytest.param(lambda x: (np.minimum(x * 50, 255) - 128).astype(np.int8), id="offset"),
+        pytest.param(lambda x: 20 * np.log10(x) + 160, id="decibels re 1 micropascal"),
+        pytest.param(lambda x: (x * 500 + 32768).astype(np.uint16), id="offset binary"),
+        pytest.param(np.square, id="intensity"),
+        pytest.param(np.sqrt, id="square root"),
+    ],
+)
+def test_other_encodings_give_the_same_contact(recode):
+    image = seabed()
+    truth = plant(image, 200, 300, pings=20, width=14)
+    result = segment(recode(image))
+    assert near(result.contacts, [truth], slack=12)
+    assert (result.labels[:, 10 : WATER - 4] == Label.WATER).all()
+
+
+@pytest.mark.parametrize(
+    "recode", [np.square, lambda x: x + 5, lambda x: 20 * np.log10(x) + 160], ids=["intensity", "offset", "decibels"]
+)
+def test_other_encodings_keep_small_objects(recode):
+    image = seabed()
+    truths = [plant(image, 60 + 70 * n, 200 + 80 * n, pings=5, width=5, shadow=14) for n in range(5)]
+    assert near(segment(recode(image)).contacts, truths, slack=14)
+
+
+def test_an_offset_that_rises_in_mid_line_is_found_again():
+    image = seabed(1200)
+    truth = plant(image, 1100, 300)
+    image[200:] += 20
+    assert near(segment(image).contacts[-1:], [truth])
+
+
+def test_padding_and_dropouts_are_no_data():
+    image = seabed()
+    image[:, 600:], image[100:140], image[200:203], image[300:320, 300:340] = 0, 0, np.nan, np.inf
+    result = segment(image)
+    assert np.array_equal(result.labels == Label.NO_DATA, ~np.isfinite(image) | (image == 0))
+    assert not result.contacts
+
+
+def test_smoothed_speckle_does_not_make_sediment_stand_out():
+    image, (pings, samples) = seabed(600), np.indices((600, 700))
+    image = ndimage.gaussian_filter(image, 1.5)
+    image[((pings - 300) / 60) ** 2 + ((samples - 400) / 150) ** 2 < 1] *= 0.5
+    assert not segment(image).contacts
+
+
+def test_open_water_in_decibels_is_not_searched():
+    result = segment(20 * np.log10(seabed(water=700)) + 160)
+    assert not result.contacts and (result.labels == Label.WATER).all()
