@@ -56,7 +56,7 @@ class Recipe(Group):
 
 RECIPES = {
     "default": Recipe(),
-    "terrain": Recipe(background_weight=1.5, flat_seabed=0.16),
+    "terrain": Recipe(steps=6000, background_weight=1.5, flat_seabed=0.16),
     "paper": Recipe(
         network="paper",
         columns=860,
