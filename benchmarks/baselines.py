@@ -14,7 +14,7 @@ from skimage.segmentation import morphological_chan_vese
 from sklearn.cluster import DBSCAN
 
 from benchmarks.yardstick import recompensate, with_contacts
-from sonarseg_ros.core.stdf import stdf
+from sonarseg_ros.core.rglt.stdf import stdf
 from sonarseg_ros.core.types import Label
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.scoring import Score, score_side, total
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.core.pipeline import Pipeline
+from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Contact, Side
 from sonarseg_ros.simulation.survey import Scenario, Sighting, Survey, simulate
 

@@ -23,7 +23,7 @@ import numpy as np
 
 from benchmarks import real, yardstick
 from sonarseg_ros import Ping, Pipeline, Side, segment
-from sonarseg_ros.core.pipeline import compile_kernels
+from sonarseg_ros.pipeline import compile_kernels
 from sonarseg_ros.simulation.survey import Scenario, simulate
 
 WIDTHS = (500, 1000, 2000, 7000, 20_000)

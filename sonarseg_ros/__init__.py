@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sonarseg_ros.core.config import Config
-    from sonarseg_ros.core.pipeline import Pipeline
+    from sonarseg_ros.pipeline import Pipeline
     from sonarseg_ros.core.types import Contact, Label, Ping, Pose, Side
     from sonarseg_ros.whole_image import segment
 
 __version__ = "0.1.0"
 __all__ = ["Config", "Contact", "Label", "Ping", "Pipeline", "Pose", "Side", "segment"]
 
-_HOMES = {"Config": "core.config", "Pipeline": "core.pipeline", "segment": "whole_image"}
+_HOMES = {"Config": "core.config", "Pipeline": "pipeline", "segment": "whole_image"}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.core.grid import BLOCK
-from sonarseg_ros.core.pipeline import Pipeline
+from sonarseg_ros.core.rows import BLOCK
+from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Block, Contact
 
 

@@ -65,7 +65,7 @@ def load_model(name_or_path: str | Path, threads: int = 1, providers: str = "cpu
 @lru_cache(maxsize=4)
 def _load(path: Path, _file_version: tuple[int, int], threads: int, providers: str) -> Model:
     try:
-        session = _open_session(path, threads, providers)
+        session = open_session(path, threads, providers)
         description = Description.from_metadata(session.get_modelmeta().custom_metadata_map)
         name = session.get_inputs()[0].name
         model = Model(description, lambda batch: session.run(None, {name: batch})[0])
@@ -75,7 +75,7 @@ def _load(path: Path, _file_version: tuple[int, int], threads: int, providers: s
     return model
 
 
-def _open_session(path: Path, threads: int, providers: str) -> Any:
+def open_session(path: Path, threads: int, providers: str) -> Any:
     import onnxruntime  # Late, so that a vehicle without a model does not pay for it.
 
     offered = {name.removesuffix("ExecutionProvider").lower(): name for name in onnxruntime.get_available_providers()}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sonarseg_ros.cnn.stream import ClassBlock
-from sonarseg_ros.core.grid import HISTORY_ROWS
+from sonarseg_ros.core.rows import HISTORY_ROWS
 from sonarseg_ros.core.types import Contact
 
 MARGIN = 32

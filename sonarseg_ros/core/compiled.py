@@ -8,8 +8,13 @@ from zlib import crc32
 import numba
 
 # Sums may be reordered so that they vectorise, but NaN stays meaningful: it marks missing samples.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
-_SOURCES = crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "no_cfunc_wrapper": True,
+}
+_SOURCES = crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -20,3 +25,8 @@ def kernel(function: Callable[..., Any]) -> Any:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # Nowhere to write a cache: start slowly rather than not at all.
         return numba.njit(**_OPTIONS)(function)
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """For what only kernels call. It compiles sooner, having no entry from Python, and must not be given one."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)

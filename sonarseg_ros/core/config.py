@@ -1,15 +1,34 @@
 """The pipeline's settings."""
 
 from dataclasses import dataclass
+from math import log
 
 from sonarseg_ros.core.settings import Group, setting
-from sonarseg_ros.core.types import MAX_SAMPLES
+from sonarseg_ros.core.types import MAX_SAMPLES, Coding
 
 
 @dataclass(frozen=True)
 class Detection(Group):
     sensitivity: float = setting(
         0.5, "Higher finds fainter objects and makes more false contacts.", limits=(0.0, 1.0), live=True
+    )
+    model: str = setting(
+        "objects",
+        "The detector: `objects`, or the path of a detector's file. Empty is RGLT alone, with no ONNX Runtime.",
+    )
+
+    @property
+    def least_log_odds(self) -> float:
+        """Of a contact's score: from 0.69 at no sensitivity to 0.31 at full."""
+        return (0.5 - self.sensitivity) * log(5)
+
+
+@dataclass(frozen=True)
+class Samples(Group):
+    coding: str = setting(
+        Coding.UNKNOWN.value,
+        "What a sample's value is, for pings that do not say. `auto` estimates it from the speckle.",
+        choices=tuple(coding.value for coding in Coding),
     )
 
 
@@ -33,15 +52,15 @@ class Method(Group):
         1536, "Longer pings are averaged along range to at most this many cells.", limits=(64, MAX_SAMPLES)
     )
     gain_memory: int = setting(512, "How long the range gain remembers.", unit="pings", limits=(64, 1_000_000))
-    unclip: bool = setting(True, "Raise runs of clipped samples above the level at which they clip.")
-    flicker: bool = setting(True, "Even out the gain from ping to ping, and remove interference.")
-    local_background: bool = setting(True, "Follow beam pattern and sediment beyond the three-term range gain.")
-    stdf: bool = setting(True, "Use STDF to pre-segment and to find unlit ground. False gives RGLT I.")
-    pooling: bool = setting(True, "Test neighbourhoods against the local texture, instead of single cells.")
+    unclip: bool = setting(True, "Raise clipped samples above the level at which they clip.")
+    flicker: bool = setting(True, "Even out the gain from ping to ping.")
+    local_background: bool = setting(True, "Follow beam pattern, sediment and unlit ground beyond the three-term range gain.")
+    stdf: bool = setting(True, "Use STDF to choose the ground that the laws are fitted to. False gives RGLT I.")
+    pooling: bool = setting(True, "Test neighbourhoods instead of single cells.")
     false_alarm: float = setting(
-        1e-4, "The share of bare seabed that seeds a region in each test, at sensitivity 0.5.", limits=(1e-12, 0.01)
+        1e-4, "The share of bare seabed that passes the test for highlight, and that for shadow, at sensitivity 0.5.", limits=(1e-12, 0.01)
     )
-    clutter_test: bool = setting(True, "Keep only regions that stand out from the seabed around them.")
+    clutter_test: bool = setting(True, "Leave out regions of a few cells, unless the detector sees an object.")
 
 
 @dataclass(frozen=True)
@@ -49,5 +68,11 @@ class Config(Group):
     """Change settings by name: `Config().updated({"detection.sensitivity": 0.7})`."""
 
     detection: Detection = Detection()
+    samples: Samples = Samples()
     mounting: Mounting = Mounting()
     method: Method = Method()
+
+    @property
+    def false_alarm(self) -> float:
+        """At the sensitivity in force, which moves it a hundred times each way."""
+        return min(self.method.false_alarm * 100 ** (2 * self.detection.sensitivity - 1), 0.1)

@@ -1,24 +1,25 @@
 """A run of pings that share one grid: rows in, blocks of labels and contacts out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from math import nan
 
 import numpy as np
 
+from sonarseg_ros.core.condition.cells import Cells, widen
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.core.contacts import ContactMaker
-from sonarseg_ros.core.grid import BLOCK, LABEL_LAG, history_slots
-from sonarseg_ros.core.labels import label_cells, widen
-from sonarseg_ros.core.navigation import Navigation
+from sonarseg_ros.core.contacts.maker import ContactMaker
+from sonarseg_ros.core.locate.navigation import Navigation
+from sonarseg_ros.core.locate.track import Track
+from sonarseg_ros.core.method import Detector, Segmenter
+from sonarseg_ros.core.rows import BLOCK, LABEL_LAG, SCORE_LAG
 from sonarseg_ros.core.scale import Scale
-from sonarseg_ros.core.segmenter import Segmenter
-from sonarseg_ros.core.track import Track
-from sonarseg_ros.core.types import Block, Contact, Label, Pose, Side
+from sonarseg_ros.core.types import Block, Coding, Contact, Label, Pose, Side
 
 # Long enough ago for its altitude to have arrived, whichever topic is quicker.
 _ALTIMETER_LAG = 17
+_WATER = int(Label.WATER)
 
 
 @dataclass
@@ -29,6 +30,9 @@ class Context:
     side: Side
     nadir: bool
     navigation: Navigation | None
+    start_detector: Callable[[int], Detector] | None
+    """Given a width in cells."""
+    coding: Coding = Coding.UNKNOWN
 
     def __deepcopy__(self, memo: object) -> "Context":
         return self
@@ -39,9 +43,13 @@ class Stretch:
         self.grid = grid
         self._first_ping = first_ping
         self._context = context
-        self._segmenter = Segmenter(grid.samples, context.nadir, context.config.method.max_cells)
+        self._cells = cells = Cells(grid.samples, context.config.method.max_cells)
+        detector = context.start_detector(cells.width) if context.start_detector else None
+        self._segmenter = segmenter = Segmenter(cells, context.nadir, detector)
         self._track = Track(grid)
-        self._maker = ContactMaker(context.side, grid, first_ping, self._segmenter, self._track)
+        self._maker = ContactMaker(
+            context.side, grid, cells.size, first_ping, segmenter.labels, segmenter.picture, self._track
+        )
         self._given = 0
         self._waiting: list[Contact] = []
 
@@ -56,12 +64,12 @@ class Stretch:
     @property
     def room(self) -> int:
         """Rows until the next step."""
-        return self._segmenter.waterfall.room
+        return self._cells.room
 
     @property
     def quiet(self) -> bool:
         """Whether no object is in view."""
-        return self._segmenter.grouping.empty
+        return self._segmenter.proposals.empty
 
     def add(
         self,
@@ -73,15 +81,19 @@ class Stretch:
     ) -> list[Block]:
         """Take up to `room` rows of contiguous float32."""
         self._track.add(scale, times, altitudes, poses)
-        self._segmenter.waterfall.add(samples if scale is self.grid else scale.resample(samples, self.grid, nan))
+        rows = samples if scale is self.grid else scale.resample(samples, self.grid, nan)
+        self._cells.add(rows, self._segmenter.decoder.wants_picks)
         return self._step() if self._track.rows % BLOCK == 0 else []
 
     def finish(self) -> list[Block]:
         """Label what is left as if no ping would follow. The stretch is spent afterwards."""
         blocks: list[Block] = []
-        while self.pending:
-            self._segmenter.waterfall.pad()
-            blocks += self._step()
+        if self.pending:
+            proposals, end = self._segmenter.proposals, self.rows + SCORE_LAG + 4 * BLOCK
+            while self.pending or (proposals.settled < self.rows and self._cells.rows < end):
+                self._cells.pad()
+                blocks += self._step()
+            blocks[-1].contacts += self._waiting
         return blocks
 
     def skip_pending(self) -> None:
@@ -90,57 +102,63 @@ class Stretch:
 
     def _step(self) -> list[Block]:
         context, track, segmenter = self._context, self._track, self._segmenter
-        navigation, mounting, newest = context.navigation, context.config.mounting, segmenter.waterfall.rows
-        cell = self.grid.resolution * segmenter.waterfall.cell_size
-        altimeter = track.altimeter(min(newest - _ALTIMETER_LAG, track.rows - 1), navigation, mounting)
-        findings = segmenter.step(context.config, (altimeter - self.grid.first_range) / cell)
+        navigation, config, newest = context.navigation, context.config, self._cells.rows
+        cell = self.grid.resolution * self._cells.size
+        altimeter = track.altimeter(min(newest - _ALTIMETER_LAG, track.rows - 1), navigation, config.mounting)
+        proposals = segmenter.step(config, context.coding, (altimeter - self.grid.first_range) / cell)
 
-        rows = range(max(newest - LABEL_LAG - BLOCK, 0), min(newest - LABEL_LAG, track.rows))
-        if not rows:
-            return []
-        slots = history_slots(rows)
-        track.locate(rows, navigation, mounting, context.side)
-        if segmenter.bottom.locked:
-            track.altitudes[slots] = self.grid.first_range + segmenter.contrast.first_cells[slots] * cell
-        else:
-            track.altitudes[slots] = [track.altimeter(row, navigation, mounting) for row in rows]
-        self._waiting += filter(None, (self._maker.make(finding, rows.stop) for finding in findings))
+        start, stop = max(newest - LABEL_LAG - BLOCK, 0), min(newest - LABEL_LAG, track.rows)
+        if start < stop:
+            track.locate(start, stop, navigation, config.mounting, context.side)
+            if segmenter.bottom.locked:
+                altitudes = self.grid.first_range + segmenter.first_cells.between(start, stop) * cell
+            else:
+                altitudes = [track.altimeter(row, navigation, config.mounting) for row in range(start, stop)]
+            track.altitudes.replace(start, altitudes)
+        for proposal in proposals:
+            if contact := self._maker.make(proposal, config.detection.least_log_odds):
+                self._waiting.append(contact)
 
         blocks = []
-        for scale, alike in groupby(track.scales[slots][self._given - rows.start :]):
-            blocks.append(self._block(range(self._given, self._given + len(list(alike))), scale))
+        for scale, alike in groupby(track.scales.between(self._given, stop) if self._given < stop else ()):
+            blocks.append(self._block(self._given, self._given + len(list(alike)), scale))
             self._given += len(blocks[-1].labels)
         return blocks
 
-    def _block(self, rows: range, scale: Scale) -> Block:
-        slots, contrast, size = history_slots(rows), self._segmenter.contrast, self._segmenter.waterfall.cell_size
-        cell_labels, searched = label_cells(contrast.marks[slots], -(-self.grid.samples // size))
-        labels, level = (
-            widen(cell_labels, size, self.grid.samples),
-            contrast.level[slots, : cell_labels.shape[1]].copy(),
-        )
-        bottom = contrast.first_cells[slots] * (size if self._segmenter.bottom.locked else nan)
+    def _block(self, start: int, stop: int, scale: Scale) -> Block:
+        segmenter, track, size, count = self._segmenter, self._track, self._cells.size, self._cells.count
+        cell_labels = segmenter.labels.between(start, stop)[:, :count].copy()
+        level = segmenter.picture.between(start, stop)[:, :count].copy()
+        labels, searched = self._widened(cell_labels), cell_labels.min(axis=1) < _WATER
+        bottom = segmenter.first_cells.between(start, stop) * (size if segmenter.bottom.locked else nan)
         if scale is not self.grid:
             labels = self.grid.resample(labels, scale, Label.NO_DATA)
-            level = self.grid.resample(widen(level, size, self.grid.samples), scale, 0)[:, ::size].copy()
+            level = self.grid.resample(self._widened(level), scale, 0)[:, ::size].copy()
             cell_labels = labels[:, ::size].copy()
             bottom = self.grid.position_in(scale, bottom)
-        end = self._first_ping + rows.stop
+        end = self._first_ping + stop
         contacts = [contact for contact in self._waiting if contact.last_ping < end]
         self._waiting = [contact for contact in self._waiting if contact.last_ping >= end]
         return Block(
             side=self._context.side,
-            first_ping=self._first_ping + rows.start,
+            first_ping=self._first_ping + start,
             labels=labels,
             level=level,
             cell_labels=cell_labels,
             cell_size=size,
             resolution=scale.resolution,
             first_range=scale.first_range,
-            times=self._track.times[slots].copy(),
+            times=track.times.between(start, stop).copy(),
             bottom=bottom,
-            altitudes=self._track.altitudes[slots].copy(),
-            poses=self._track.poses[slots],
+            altitudes=track.altitudes.between(start, stop).copy(),
+            poses=track.poses.between(start, stop),
             searched=searched,
             contacts=contacts,
         )
+
+    def _widened(self, cells: np.ndarray) -> np.ndarray:
+        if self._cells.size == 1:
+            return cells.copy()
+        samples = np.empty((len(cells), self.grid.samples), np.uint8)
+        widen(cells, self._cells.size, samples)
+        return samples

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 
 MAX_SAMPLES = 100_000
 MAX_BEAMS = 64
@@ -29,6 +29,15 @@ class Side(str, Enum):
     def sign(self) -> int:
         """The direction of this side along the vehicle's y axis, which points left."""
         return 1 if self is Side.PORT else -1
+
+
+class Coding(str, Enum):
+    """What a sample's value is."""
+
+    UNKNOWN = "auto"
+    AMPLITUDE = "amplitude"
+    INTENSITY = "intensity"
+    DECIBELS = "decibels"
 
 
 class PingError(ValueError):
@@ -69,6 +78,8 @@ class Ping:
     """Of the vehicle. Where it is unknown, the pipeline asks its `Navigation`."""
     pose: Pose | None = None
     """Of the vehicle. Where it is unknown, the pipeline asks its `Navigation`."""
+    coding: Coding = Coding.UNKNOWN
+    """Where it is unknown, `samples.coding` serves, or else it is estimated from the speckle."""
 
 
 @dataclass(slots=True)
@@ -125,7 +136,7 @@ class Block:
     labels: np.ndarray
     """Rows x samples, 8-bit values of `Label`."""
     level: np.ndarray
-    """Rows x cells, an 8-bit picture with the range gain removed. A cell is `cell_size` samples."""
+    """Rows x cells, an 8-bit picture with the range gain and beam pattern removed. A cell is `cell_size` samples."""
     cell_labels: np.ndarray
     """`labels` on the grid of `level`: the cheap form for drawing."""
     cell_size: int
@@ -141,4 +152,4 @@ class Block:
     searched: np.ndarray
     """For each row, whether it holds seabed in which a contact could have been made."""
     contacts: list[Contact]
-    """Those that close in this block."""
+    """Those that closed since the block before. Their pings may lie in earlier blocks."""

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 
 from sonarseg_ros.cnn.model import load_model
-from sonarseg_ros.core.pipeline import Pipeline
+from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Block, Contact, Side
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.quality import Quality

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Pose
 from sonarseg_ros.files.mending import (
     LONGEST_GAP,

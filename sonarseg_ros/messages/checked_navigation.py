@@ -2,8 +2,8 @@
 
 from math import dist, hypot, inf
 
-from sonarseg_ros.core.geodesy import Datum
-from sonarseg_ros.core.navigation import Navigation
+from sonarseg_ros.core.locate.geodesy import Datum
+from sonarseg_ros.core.locate.navigation import Navigation
 from sonarseg_ros.core.types import Pose
 
 _LEAP, _AT_ORIGIN = 10.0, 2.0  # Metres.

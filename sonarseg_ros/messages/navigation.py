@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import inf, isfinite, nan
 from typing import Any
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Pose
 from sonarseg_ros.messages.checked_navigation import CheckedNavigation
 from sonarseg_ros.messages.config import NavigationInput

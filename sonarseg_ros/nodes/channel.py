@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from math import nan
 
-from sonarseg_ros.core.pipeline import Pipeline
+from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Block
 from sonarseg_ros.messages.driver import Fields
 from sonarseg_ros.messages.stamps import JUMP

@@ -7,7 +7,7 @@ from std_msgs.msg import Header
 
 from sonarseg_ros.cnn.tagging import Terrain
 from sonarseg_ros.core.drawing import tint
-from sonarseg_ros.core.geometry import seabed_point
+from sonarseg_ros.core.locate.geometry import seabed_point
 from sonarseg_ros.core.types import Block, Label, Pose
 from sonarseg_ros.messages.driver import header_fields
 from sonarseg_ros.messages.results import Frames

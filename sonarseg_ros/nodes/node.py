@@ -18,7 +18,7 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from sonarseg_ros.cnn.model import load_model
-from sonarseg_ros.core.pipeline import compile_kernels
+from sonarseg_ros.pipeline import compile_kernels
 from sonarseg_ros.core.settings import SettingError
 from sonarseg_ros.files.contact_log import LogWriter
 from sonarseg_ros.nodes.declaration import declare, given_parameters, updated

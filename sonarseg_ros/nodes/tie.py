@@ -2,7 +2,7 @@
 
 from math import hypot, inf, isfinite
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Pose
 from sonarseg_ros.files.contact_log import LogWriter, Tie
 from sonarseg_ros.messages.navigation import NavigationFeed

@@ -12,7 +12,7 @@ from traceback import format_exc
 from rclpy.node import Node
 
 from sonarseg_ros.cnn.model import Model
-from sonarseg_ros.core.pipeline import Pipeline
+from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import PingError, Side
 from sonarseg_ros.files.contact_log import LogWriter
 from sonarseg_ros.messages.navigation import NavigationFeed

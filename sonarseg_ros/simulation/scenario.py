@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import isfinite
 from numbers import Integral
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import MAX_SAMPLES
 from sonarseg_ros.simulation.bodies import Body
 

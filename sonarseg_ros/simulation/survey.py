@@ -6,7 +6,7 @@ from math import remainder, tau
 
 import numpy as np
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Label, Ping, Pose, Side
 from sonarseg_ros.simulation.bodies import Body
 from sonarseg_ros.simulation.hazards import Hazards
@@ -33,6 +33,8 @@ class Survey:
     samples: dict[Side, np.ndarray]
     """Pings x samples of linear amplitude, float32. It saturates at 65535, as a 16-bit receiver does."""
     labels: dict[Side, np.ndarray]
+    strays: dict[Side, np.ndarray]
+    """Where the surface, fish or interference are louder than all else."""
     times: np.ndarray
     poses: list[Pose]
     altitudes: np.ndarray
@@ -69,8 +71,8 @@ class _Scene:
         self.sightings = Sightings()
         self._circles = np.array([(b.x, b.y, np.hypot(b.length, b.width) / 2) for b in self.bodies]).reshape(-1, 3)
 
-    def draw(self, pings: slice, side: Side) -> tuple[np.ndarray, np.ndarray]:
-        """The mean amplitude and the labels of a strip."""
+    def draw(self, pings: slice, side: Side) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The mean amplitude, the labels and the stray echoes of a strip."""
         track = self.track.part(pings)
         ground_squared = self.sonar.slant**2 - track.altitude.astype(np.float32)[:, None] ** 2
         water = ground_squared < 0
@@ -88,10 +90,11 @@ class _Scene:
                 self.sightings.add(body, side, pings.start + mark.pings, mark.samples.start, marked > 0)
 
         intensity = (seabed + echoes) * self.sonar.response(track, side) + self.sonar.noise
+        calm = 2 * intensity
         self.hazards.add_echoes(intensity, pings, side)
         gain = self.hazards.gain[pings]
         labels[gain == 0] = Label.NO_DATA
-        return np.sqrt(intensity) * (_UNIT_AMPLITUDE * gain[:, None]), labels
+        return np.sqrt(intensity) * (_UNIT_AMPLITUDE * gain[:, None]), labels, intensity > calm
 
     def _bodies_abeam(self, track: Track, side: Side) -> Iterator[Body]:
         """A quick sieve, so that a long survey does not trace every body in every strip."""
@@ -111,11 +114,12 @@ def simulate(scenario: Scenario) -> Survey:
     scene = _Scene(scenario, streams)
     samples = {side: scene.sonar.speckle(next(streams)) for side in Side}
     labels = {side: np.empty(samples[side].shape, np.uint8) for side in Side}
+    strays = {side: np.empty(samples[side].shape, bool) for side in Side}
     rows = max(_STRIP_SAMPLES // scenario.samples, 8)
     for side in Side:
         for first in range(0, scenario.pings, rows):
             strip = slice(first, first + rows)
-            amplitude, labels[side][strip] = scene.draw(strip, side)
+            amplitude, labels[side][strip], strays[side][strip] = scene.draw(strip, side)
             samples[side][strip] = np.minimum(samples[side][strip] * amplitude, _SATURATION)
 
     track = scene.track
@@ -128,6 +132,7 @@ def simulate(scenario: Scenario) -> Survey:
         scenario,
         samples,
         labels,
+        strays,
         scenario.start_time + track.seconds,
         poses,
         altitudes if scenario.altimeter else np.full(scenario.pings, np.nan),

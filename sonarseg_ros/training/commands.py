@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from sonarseg_ros.cnn.config import Cnn
 from sonarseg_ros.cnn.description import check_class_names
 from sonarseg_ros.cnn.model import load_model
+from sonarseg_ros.training.detector import command as detector
 from sonarseg_ros.training.recipes import RECIPES, Recipe
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ DATA_HELP = "a folder of images, each with NAME.json from LabelMe or masks/NAME.
 
 def add_commands(subparsers: Any) -> None:
     _add_train(subparsers.add_parser("train", help="train a network on labelled images"))
+
+    parser = subparsers.add_parser("train-detector", help="train the object detector on the public data")
+    detector.add_options(parser)
+    parser.set_defaults(run=_train_detector)
 
     parser = subparsers.add_parser("evaluate", help="score a model on labelled images")
     parser.add_argument("model", help="`terrain`, or an .onnx file")
@@ -62,6 +67,11 @@ def _train_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ValueError(f"this command needs {error.name}: pip install 'sonarseg_ros[train]'") from error
+
+
+def _train_detector(arguments: argparse.Namespace) -> int:
+    with _train_extra():
+        return detector.run(arguments)
 
 
 def _train(arguments: argparse.Namespace) -> int:

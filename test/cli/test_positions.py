@@ -6,7 +6,7 @@ import rasterio
 from results import GEOD, metres, mosaic_points, sonarseg, stacked, table
 from seabed import PINGS, sail_past, save
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Label
 from sonarseg_ros.files.bags.writer import write_bag
 from sonarseg_ros.files.recordings import open_recording

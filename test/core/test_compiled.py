@@ -23,7 +23,7 @@ def test_nothing_compiles_after_compile_kernels():
     script = """
 import numpy as np
 from sonarseg_ros import Config, Ping, Pipeline, Side
-from sonarseg_ros.core.pipeline import compile_kernels
+from sonarseg_ros.pipeline import compile_kernels
 from sonarseg_ros.simulation.survey import Scenario, simulate
 import gc, numba
 

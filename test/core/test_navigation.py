@@ -9,9 +9,9 @@ from pyproj import Geod
 
 from sonarseg_ros import Config, Pipeline, Pose, Side
 from sonarseg_ros.core.config import Mounting
-from sonarseg_ros.core.geodesy import Datum
-from sonarseg_ros.core.geometry import seabed_point, sensor_pose
-from sonarseg_ros.core.navigation import Navigation
+from sonarseg_ros.core.locate.geodesy import Datum
+from sonarseg_ros.core.locate.geometry import seabed_point, sensor_pose
+from sonarseg_ros.core.locate.navigation import Navigation
 
 # At 5 cm a sample the altitude is 5 m. The top lies from 15 to 16 m, and the shadow ends at 20 m: a height of 1 m.
 GROUND = ((15**2 - 4**2) ** 0.5 + (16**2 - 4**2) ** 0.5) / 2

@@ -11,12 +11,12 @@ from scipy import ndimage, stats
 from sonarseg_ros import Config, Label, segment
 from sonarseg_ros.core.bodies import complete_bodies
 from sonarseg_ros.core.gain import RangeGain
-from sonarseg_ros.core.grid import BLOCK, BRIGHT, DARK, DIM, GROWN, HISTORY_ROWS, MARK_LAG, RECENT_STRIPS, SEED
+from sonarseg_ros.core.rows import BLOCK, BRIGHT, DARK, DIM, GROWN, HISTORY_ROWS, MARK_LAG, RECENT_STRIPS, SEED
 from sonarseg_ros.core.growth import Growth
 from sonarseg_ros.core.medians import running_rank
 from sonarseg_ros.core.segmenter import Segmenter
 from sonarseg_ros.core.speckle import fit_weibull
-from sonarseg_ros.core.stdf import stdf
+from sonarseg_ros.core.rglt.stdf import stdf
 from sonarseg_ros.core.waterfall import Waterfall
 from sonarseg_ros.parameters import read_parameter_file
 

@@ -7,7 +7,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from xtf_maker import echoes
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Ping, Pose, Side
 from sonarseg_ros.messages.declarations import DECLARATIONS
 from sonarseg_ros.messages.driver import DRIVER_TOPICS, driver_messages

@@ -4,7 +4,7 @@ import pytest
 from messages.driver_forms import header
 from scipy.spatial.transform import Rotation
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.messages.config import NavigationInput
 from sonarseg_ros.messages.frames import quaternion_fields
 from sonarseg_ros.messages.navigation import DVL, FIX, FLOAT32, ODOMETRY, RANGE, NavigationFeed

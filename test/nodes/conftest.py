@@ -3,7 +3,7 @@ import os
 import pytest
 from nodes.rig import Rig
 
-from sonarseg_ros.core.pipeline import compile_kernels
+from sonarseg_ros.pipeline import compile_kernels
 
 
 @pytest.fixture(scope="session")

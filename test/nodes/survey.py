@@ -7,7 +7,7 @@ from math import cos, hypot, sin
 import numpy as np
 
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.core.pipeline import Pipeline
+from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Side
 from sonarseg_ros.simulation.survey import Body, Scenario, simulate
 

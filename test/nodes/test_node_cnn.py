@@ -19,7 +19,7 @@ ClassStream.push = lambda *_: threading.Event().wait()
 classifier._MOST_WAITING = 128
 """
 FAILING_PIPELINE = """
-from sonarseg_ros.core.pipeline import Pipeline
+from sonarseg_ros.pipeline import Pipeline
 push = Pipeline.push
 Pipeline.push = lambda self, ping: push(self, ping) if len(ping.samples) == 500 else 1 / 0
 """

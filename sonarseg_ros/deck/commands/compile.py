@@ -4,7 +4,7 @@ from argparse import Namespace
 from time import perf_counter
 
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.pipeline import compile_kernels
+from sonarseg_ros.pipeline import compile_kernels
 
 
 def run(_: Namespace) -> int:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sonarseg_ros.core.geodesy import Datum
-from sonarseg_ros.core.navigation import Navigation
+from sonarseg_ros.core.locate.geodesy import Datum
+from sonarseg_ros.core.locate.navigation import Navigation
 from sonarseg_ros.core.types import Ping, PingError, Pose, Side
 from sonarseg_ros.files.bags.records import Damage
 from sonarseg_ros.files.bags.storage import Storage, missing_parts

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
 
-from sonarseg_ros.core.geodesy import Datum
+from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.files.bags.records import Damage
 from sonarseg_ros.files.bags.storage import Storage
 from sonarseg_ros.files.bags.topics import Source

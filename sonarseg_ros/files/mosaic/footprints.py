@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from pyproj import Transformer
 
-from sonarseg_ros.core.geodesy import Datum
-from sonarseg_ros.core.geometry import seabed_point
+from sonarseg_ros.core.locate.geodesy import Datum
+from sonarseg_ros.core.locate.geometry import seabed_point
 from sonarseg_ros.core.types import Block, Pose
 
 WGS84 = 4326

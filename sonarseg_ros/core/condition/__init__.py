@@ -1,0 +1,1 @@
+"""Samples of any length, coding and gain to steady cells."""

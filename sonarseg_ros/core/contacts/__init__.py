@@ -1,0 +1,1 @@
+"""From proposals to contacts, outlined and measured by their labels."""

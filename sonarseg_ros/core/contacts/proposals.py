@@ -1,0 +1,88 @@
+"""Joins the patches that deserve a look into proposals, and gives each out when it ends."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sonarseg_ros.core.arithmetic import INF, greater
+from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.regions import SEED, new_runs, next_seed, take_region
+from sonarseg_ros.core.rows import LONGEST_PIECE, PATCH, PATCHES, History
+
+_LONGEST = LONGEST_PIECE // PATCH
+_EDGE = np.float32(-1)
+"""The log odds at which a proposal ends. It is just below the least that any sensitivity reports."""
+
+
+class Proposal(NamedTuple):
+    first_row: int
+    spans: np.ndarray
+    """For each PATCH rows, the first cell and the end."""
+    log_odds: float
+    continues: bool
+
+
+@kernel
+def _close(
+    odds: np.ndarray, least: float, marks: np.ndarray, runs: np.ndarray, spans: np.ndarray, found: np.ndarray
+) -> tuple[int, int]:
+    """Erase the regions that have ended, and list those with a patch over `least`, until `spans` is full.
+
+    A row of `found` has the first row, count of rows, greatest log odds, and whether it continues.
+    Returns their count, and the first row that still matters.
+    """
+    last, oldest, count, used = len(odds) - 1, len(odds), 0, 0
+    for row in range(len(odds)):
+        for patch in range(odds.shape[1]):
+            marks[row, patch] = (1 | SEED) if odds[row, patch] > _EDGE else 0
+    place = next_seed(marks, np.int64(0))
+    while place >= 0:
+        length, top, foot, peak = take_region(marks, place, runs)[0], place // odds.shape[1], 0, -INF
+        for run in range(length):
+            foot = max(foot, runs[run, 0])
+        if (foot == last and foot - top < _LONGEST) or used + foot - top >= len(spans):
+            oldest = min(oldest, top)
+        else:
+            for row in range(used, used + foot - top + 1):
+                spans[row, 0], spans[row, 1] = PATCH * odds.shape[1], 0
+            for run in range(length):
+                row, left, right = runs[run, 0], runs[run, 1], runs[run, 2]
+                span = spans[used + row - top]
+                span[0], span[1] = min(span[0], PATCH * left), max(span[1], PATCH * right)
+                for patch in range(left, right):
+                    peak, odds[row, patch] = greater(odds[row, patch], peak), -INF
+            if peak >= least:
+                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = top, foot - top + 1, peak, foot == last
+                count, used = count + 1, used + foot - top + 1
+        place = next_seed(marks, place)
+    return count, oldest
+
+
+class Proposals:
+    def __init__(self, width: int, lag: int) -> None:
+        patches, rows = width // PATCH, _LONGEST + 2 * PATCHES
+        self._odds = History(rows, -np.inf, np.float32, patches, lag // PATCH)
+        self._oldest = self._odds.end
+        self._marks, self._runs = np.empty((rows + PATCHES, patches), np.uint8), new_runs((rows + PATCHES) * patches // 2)
+        self._spans, self._found = np.empty((8 * rows + PATCHES * patches, 2), np.int32), np.empty((8 * rows + PATCHES * patches, 4))
+
+    @property
+    def settled(self) -> int:
+        """Every proposal that starts before this row has been given out."""
+        return PATCH * self._oldest
+
+    @property
+    def empty(self) -> bool:
+        return self._oldest == self._odds.end
+
+    def add(self, log_odds: np.ndarray, least: float) -> list[Proposal]:
+        """Take a block of patches."""
+        self._odds.append(log_odds)
+        start = max(self._oldest, self._odds.end - len(self._marks))
+        odds = self._odds.between(start, self._odds.end)
+        count, oldest = _close(odds, least, self._marks[: len(odds)], self._runs, self._spans, self._found)
+        self._oldest, proposals, used = start + oldest, [], 0
+        for top, rows, peak, continues in self._found[:count].tolist():
+            spans, used = self._spans[used : used + int(rows)], used + int(rows)
+            proposals.append(Proposal(PATCH * (start + int(top)), spans, peak, bool(continues)))
+        return proposals

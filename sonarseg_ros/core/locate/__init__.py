@@ -1,0 +1,1 @@
+"""Navigation, geometry and geodesy."""

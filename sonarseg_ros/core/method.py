@@ -1,0 +1,156 @@
+"""The method, from top to bottom, on one grid. It knows cells and rows, but no metres and no clock.
+
+Each stage fills the rows that it is given last. `rows.py` says how far each trails the newest ping.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sonarseg_ros.core import fitted
+from sonarseg_ros.core.condition.cells import Cells
+from sonarseg_ros.core.condition.coding import Decoder
+from sonarseg_ros.core.condition.flicker import Flicker
+from sonarseg_ros.core.config import Config, Method
+from sonarseg_ros.core.contacts import without_detector
+from sonarseg_ros.core.contacts.proposals import Proposal, Proposals
+from sonarseg_ros.core.rglt import growth, seeds, stdf
+from sonarseg_ros.core.rglt.laws import Laws
+from sonarseg_ros.core.rows import (
+    BLOCK,
+    CONTRAST_LAG,
+    HISTORY_ROWS,
+    LABEL_LAG,
+    MARK_LAG,
+    PATCH,
+    PATCHES,
+    POOL_REACH,
+    SCORE_LAG,
+    STRIP_LAG,
+    STRIPS,
+    TILE,
+    History,
+)
+from sonarseg_ros.core.seabed import levelling, strips
+from sonarseg_ros.core.seabed.background import Background
+from sonarseg_ros.core.seabed.bottom import REVISED_STRIPS, BottomTracker
+from sonarseg_ros.core.seabed.gain import RangeGain
+from sonarseg_ros.core.seabed.relief import Relief
+from sonarseg_ros.core.types import Coding, Label
+
+Detector = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+"""From each block of the picture in turn to log odds by patch: the hints, MARK_LAG rows back, which are of an object
+and of an echo from no seabed; and the scores, SCORE_LAG rows back."""
+_F32, _U8 = np.float32, np.uint8
+
+
+class Segmenter:
+    def __init__(self, cells: Cells, nadir: bool, detector: Detector | None) -> None:
+        width, tiles, constants = cells.width, cells.width // TILE, fitted.FITTED
+        self.cells = cells
+        self.decoder = Decoder(width)
+        self.bottom = BottomTracker(width, constants)
+        self.proposals = Proposals(width, SCORE_LAG if detector else LABEL_LAG)
+        self.picture = History(HISTORY_ROWS, 0, _U8, width)
+        self.labels = History(HISTORY_ROWS, Label.NO_DATA, _U8, width, LABEL_LAG)
+        self.first_cells = History(BLOCK, 0, np.float64, lag=CONTRAST_LAG)
+        """For each row, where the seabed begins."""
+
+        self._nadir, self._detector, self._fitted = nadir, detector, constants
+        self._flicker, self._relief = Flicker(), Relief(tiles, constants)
+        self._gain, self._background = RangeGain(tiles, nadir), Background(tiles, constants)
+        self._laws, self._growth = Laws(width), growth.Growth(width)
+
+        self._roots = History(CONTRAST_LAG, np.nan, _F32, width)
+        self._means, self._bottoms = History(STRIPS, np.nan, _F32, width), History(STRIPS, 0, _F32)
+        self._lit, self._expected = History(STRIPS, np.nan, _F32, tiles), History(STRIPS, 0, _F32, tiles)
+        self._bare = History(1, 0, _F32, tiles)
+        self._contrasts = History(TILE, 0, _F32, width)
+        self._ground = History(LABEL_LAG - CONTRAST_LAG, Label.NO_DATA, _U8, width)
+        self._marks = History(LABEL_LAG - MARK_LAG, 0, _U8, width)
+
+        self._hints, self._own_odds = np.full((2, PATCHES, width // PATCH), -1, _F32), np.empty((PATCHES, width // PATCH), _F32)
+        self._levels, self._factors = np.empty((STRIPS, tiles), _F32), np.empty((STRIPS + 1, width), _F32)
+        self._pooled, self._classes = np.empty((2, BLOCK, width), _F32), np.empty((STRIPS, tiles), _U8)
+        self._filtered, self._guides = np.zeros((STRIPS, width), _F32), np.empty((2, STRIPS, tiles), _F32)
+        self._sums = np.empty((2, width + 2), _F32), np.zeros((2, width + 2 * POOL_REACH), _F32)
+        self._limits = np.empty((5, width), _F32)
+
+    def step(self, config: Config, coding: Coding, altimeter: float) -> list[Proposal]:
+        """Work on the block of cells just filled. `altimeter` is in cells, or NaN."""
+        method = config.method
+        picture = self.level(method, coding, altimeter)
+        hints, log_odds = self._detector(picture) if self._detector else (self._hints, None)
+        contrasts = self._compare(method, hints)
+        tested, grown = self._pool(method, contrasts)
+        classes = self._presegment(method, contrasts, tested)
+        self._laws.fit(contrasts[POOL_REACH:], tested, classes, config.false_alarm, method.pooling)
+        self._seed(method, tested, grown, hints)
+        labels = self._grow(method)
+        if log_odds is None:
+            without_detector.propose(labels, log_odds := self._own_odds)
+        return self.proposals.add(log_odds, config.detection.least_log_odds)
+
+    def level(self, method: Method, coding: Coding, altimeter: float) -> np.ndarray:
+        """Condition the cells, find the bottom and undo the range gain. Returns the block's picture."""
+        roots = self._roots.grow(BLOCK)
+        self.decoder.decode(self.cells.block, self.cells.picks, coding, method.unclip, roots)
+        self._flicker.remove(roots, method.flicker)
+        strips.summarise(roots, self._means.grow(STRIPS), self._levels)
+
+        bottom = self._bottoms.grow(STRIPS)
+        if self._nadir:
+            revised = min(REVISED_STRIPS, self._means.end)
+            self.bottom.follow(self._means.latest(revised), altimeter, self._bottoms.latest(revised))
+            if revised == STRIPS:  # The first rows lie before the middle of the first strip.
+                self._bottoms.latest(1, STRIPS)[:] = bottom[0]
+        else:
+            bottom[:] = 0
+
+        lit, expected, local = self._lit.grow(STRIPS), self._expected.grow(STRIPS), method.local_background
+        self._relief.fill(self._levels, bottom, self._background.latest, local, lit)
+        self._gain.expect(lit, bottom, method.gain_memory, local and self.bottom.locked, expected)
+        strips.levelling_factors(expected, self._factors)
+        levelling.draw(roots, self._factors, picture := self.picture.grow(BLOCK))
+        return picture
+
+    def _compare(self, method: Method, hints: np.ndarray) -> np.ndarray:
+        """The contrasts of the block that can be marked, with POOL_REACH rows more at each end."""
+        bare, around = self._bare.grow(STRIPS), STRIPS + 2 * STRIP_LAG
+        if method.local_background:
+            self._background.follow(self._lit.latest(around), self._expected.latest(around), hints[0], bare)
+        else:
+            bare[:] = self._expected.latest(STRIPS, STRIP_LAG)
+        if self._bare.end == STRIPS:
+            bare[:STRIP_LAG] = bare[STRIP_LAG]
+        strips.levelling_factors(self._bare.latest(STRIPS + 1), self._factors)
+        out = self._contrasts.grow(BLOCK), self._ground.grow(BLOCK), self.first_cells.grow(BLOCK)
+        roots, bottom = self._roots.latest(BLOCK, CONTRAST_LAG), self._bottoms.latest(STRIPS + 1, STRIP_LAG)
+        levelling.compare(roots, self._factors, bottom, out)
+        return self._contrasts.latest(BLOCK + 2 * POOL_REACH, MARK_LAG - CONTRAST_LAG - POOL_REACH)
+
+    def _pool(self, method: Method, contrasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not method.pooling:
+            return contrasts[POOL_REACH:-POOL_REACH], contrasts[POOL_REACH:-POOL_REACH]
+        seeds.pool(contrasts, self._fitted.limit, self._fitted.smoothing, self._sums[1], self._pooled)
+        return self._pooled[0], self._pooled[1]
+
+    def _presegment(self, method: Method, contrasts: np.ndarray, tested: np.ndarray) -> np.ndarray:
+        if method.stdf:
+            self._filtered.fill(0)
+            stdf.filter_rows(contrasts[POOL_REACH - 1 : 1 - POOL_REACH], self._sums[0], self._filtered)
+        ground = self._ground.latest(BLOCK, MARK_LAG - CONTRAST_LAG)
+        stdf.presegment(self._filtered, tested, ground, method.stdf, self._guides, self._classes)
+        return self._classes
+
+    def _seed(self, method: Method, tested: np.ndarray, grown: np.ndarray, hints: np.ndarray) -> None:
+        own = self._fitted
+        floors = (own.bright, own.dark, own.hinted_bright, own.hinted_dark) if method.pooling else (0.0,) * 4
+        similar = seeds.least_contrasts(self._laws.similar, floors)
+        seeds.mark(tested, grown, self._laws.seeds, similar, hints, self._limits, self._marks.grow(BLOCK))
+
+    def _grow(self, method: Method) -> np.ndarray:
+        marks, ground = self._marks.latest(growth.ROWS), self._ground.latest(growth.ROWS, MARK_LAG - CONTRAST_LAG)
+        labels, least_area = self.labels.grow(BLOCK), self._fitted.least_area if method.clutter_test else 0.0
+        self._growth.grow(marks, ground, least_area, self.labels.latest(BLOCK + 1))
+        return labels

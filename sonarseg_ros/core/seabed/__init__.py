@@ -1,0 +1,1 @@
+"""Where the seabed begins, and how bright it would be if it were bare."""

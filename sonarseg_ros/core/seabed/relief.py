@@ -1,0 +1,66 @@
+"""Finds ground hidden behind a ridge. Such a shadow can fill the ping from the start, so no background shows it."""
+
+import numpy as np
+
+from sonarseg_ros.core.arithmetic import INF, NAN, f32, greater, lesser
+from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.fitted import Fitted
+from sonarseg_ros.core.seabed.strips import first_tile
+
+_KEEP = 0.97
+_DEEP = f32(np.log(10))
+"""A fall of 20 dB is into shadow, whatever the water's level."""
+_SHADOW = f32(np.log(2))
+"""How far below the background a cell is labelled shadow, near enough."""
+
+
+@kernel
+def _fill_unlit(
+    levels: np.ndarray,
+    bottom: np.ndarray,
+    seabed: np.ndarray,
+    limits: tuple[float, ...],
+    water: np.ndarray,
+    was_unlit: np.ndarray,
+    lit: np.ndarray,
+) -> None:
+    above_water, fall, still_fallen, range_loss = f32(limits[0]), f32(limits[1]), f32(limits[2]), f32(limits[3])
+    water[0], water[1] = water[0] * _KEEP, water[1] * _KEEP
+    for strip in range(len(levels)):
+        level, out = levels[strip], lit[strip]
+        first = first_tile(bottom[strip], len(level))
+        for tile in range(first):
+            out[tile] = NAN
+            if first // 3 <= tile < first - 1 and level[tile] == level[tile]:  # Clear of the pulse and the seabed.
+                water[0], water[1] = water[0] + level[tile], water[1] + 1
+        silence = greater(f32(water[0] / water[1]) + above_water, -INF)
+        # Ground that is quieter than the water is unlit, however gradually it got there.
+        least = greater(f32(water[0] / water[1]) + _SHADOW / f32(2), -INF) if fall < INF else -INF
+        ridge, before, darkest, unlit = -INF, -INF, INF, False
+        for tile in range(first, len(level)):
+            own, edge = level[tile], greater(silence, ridge - _DEEP)
+            # A shadow also ends where the level rises to that of known seabed, however dim.
+            risen = (own > darkest + _SHADOW) & (own > seabed[tile] - _SHADOW / f32(2))
+            unlit = (own < lesser(edge, ridge - (still_fallen if unlit or was_unlit[tile] else fall))) & ~risen
+            was_unlit[tile], darkest = unlit, lesser(own, darkest) if unlit else INF
+            out[tile] = greater(least, lesser(ridge, edge + _SHADOW) if unlit else own)
+            if not unlit:  # The ridge fades as fast as range loss could. Only a quicker fall is into shadow.
+                faded = own if risen else ridge - range_loss / f32(tile + 1)
+                # Nothing is hidden for being darker than a wreck.
+                ridge = greater(lesser(seabed[tile] + _SHADOW / f32(2), lesser(own, before)), faded)
+            before = own
+
+
+class Relief:
+    def __init__(self, tiles: int, fitted: Fitted) -> None:
+        self._limits = fitted.above_water, fitted.fall, fitted.still_fallen, fitted.range_loss
+        self._water = np.zeros(2)
+        self._was_unlit = np.zeros(tiles, bool)
+
+    def fill(self, levels: np.ndarray, bottom: np.ndarray, seabed: np.ndarray, on: bool, lit: np.ndarray) -> None:
+        """The levels with NaN in the water and, if `on`, with hidden tiles as they would be if they were lit.
+
+        `seabed` is the latest background, or NaN.
+        """
+        limits = self._limits if on else (0.0, np.inf, np.inf, 0.0)
+        _fill_unlit(levels, bottom, seabed, limits, self._water, self._was_unlit, lit)

@@ -1,0 +1,183 @@
+"""Made-up objects of every size, each as the factor by which it changes the seabed's echo."""
+
+from math import cos, pi, sin
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sonarseg_ros.training.detector.chance import Chance, blurred
+from sonarseg_ros.training.detector.scene import COLUMNS, ROWS, UNSURE, Scene
+
+
+class Body(NamedTuple):
+    factor: np.ndarray
+    solid: np.ndarray
+    """Where the body replaces the seabed, and so its texture."""
+    shadow: np.ndarray
+    score: float = 1.0
+
+
+def _axes(rows: int, columns: int, angle: float, aspect: float) -> tuple[np.ndarray, np.ndarray]:
+    """Along and across a body in the middle of a window, in columns."""
+    y = (np.arange(rows, dtype=np.float32)[:, None] - rows / 2) / aspect
+    x = np.arange(columns, dtype=np.float32) - columns / 2
+    return y * cos(angle) + x * sin(angle), x * cos(angle) - y * sin(angle)
+
+
+def _window(length: float, width: float, angle: float, aspect: float) -> tuple[np.ndarray, np.ndarray]:
+    rows = (length * abs(cos(angle)) + width * abs(sin(angle))) * aspect
+    columns = length * abs(sin(angle)) + width * abs(cos(angle))
+    return _axes(min(int(rows) + 8, 2 * ROWS), min(int(columns) + 8, COLUMNS), angle, aspect)
+
+
+def _lit(height: np.ndarray, reach: float, shine: np.ndarray | float, glint: float, dark: float) -> Body:
+    """Light a relief from the left. Its highest point casts a shadow of `reach` columns."""
+    height = np.pad(height / max(float(height.max()), 1e-6), ((0, 0), (0, int(reach) + 4)))
+    ray = height + np.arange(height.shape[1], dtype=np.float32) / reach
+    shadow = ray < np.maximum.accumulate(ray, axis=1) - 0.2 / reach
+    facing = np.maximum(np.diff(height, axis=1, prepend=np.float32(0)), 0)
+    facing = np.minimum(facing / (float(np.percentile(facing[facing > 0], 90)) if facing.any() else 1), 1)
+    surface = np.pad(shine, ((0, 0), (0, int(reach) + 4))) if isinstance(shine, np.ndarray) else shine
+    factor = np.where(shadow, dark, np.where(height > 0, surface + glint * facing, 1))
+    return Body(factor.astype(np.float32), height > 0, shadow)
+
+
+def small_body(chance: Chance) -> Body:
+    """A cylinder, cone, box or rock. Many a mine is no brighter than the seabed but for a thin rim."""
+    length, angle, aspect = chance.scale(7, 60), chance.between(0, pi), chance.scale(0.55, 1.6)
+    kind = chance.below(4)
+    width = max(length / (chance.scale(3, 9) if kind == 0 else chance.scale(1, 2)), 2.5)
+    along, across = _window(length, width, angle, aspect)
+    u, v = np.abs(along) / (length / 2), np.abs(across) / (width / 2)
+    if kind == 0:
+        height = np.sqrt(np.maximum(1 - v * v, 0)) * (u < 1)
+    elif kind == 1:
+        height = np.clip((1 - np.hypot(u, v)) * chance.between(1.2, 4), 0, 1)
+    elif kind == 2:
+        height = (np.maximum(u, v) < 1) * np.maximum(1 + chance.between(-0.5, 0.5) * along / length, 0)
+    else:
+        height = np.sqrt(np.maximum(1 - u * u - v * v + 0.3 * chance.field(u.shape, width / 2) * (u + v < 1.5), 0))
+    shine = chance.scale(0.5, 4) * np.exp(chance.between(0, 0.5) * chance.field(u.shape, chance.between(2, 6)))
+    reach = min(max(width * chance.scale(0.6, 7), 5), 150)
+    return _lit(height.astype(np.float32), reach, shine, chance.scale(0.5, 5), chance.scale(0.04, 0.5))
+
+
+def sprawling_body(chance: Chance) -> Body:
+    """Bright limbs that lie low: a net, a frame or a person."""
+    size = int(chance.scale(18, 70))
+    height = np.zeros((size, size), np.float32)
+    for _ in range(2 + chance.below(4)):
+        start, end = (tuple(int(size * chance.between(low, 1 - low)) for _ in "xy") for low in (0.35, 0.05))
+        cv2.line(height, start, end, chance.between(0.5, 1), max(int(size * chance.between(0.05, 0.2)), 2))
+    shine = chance.scale(1.7, 5) * np.exp(0.3 * chance.field(height.shape, 3))
+    return _lit(height, chance.scale(2, 14), shine, chance.between(0, 2), chance.scale(0.15, 0.7))
+
+
+def plain_body(chance: Chance, rows: float, columns: float, reach: float) -> Body:
+    """An even highlight and an even shadow, square or round."""
+    along, across = _axes(int(rows) + 6, int(columns) + 6, 0, 1)
+    power = 2 if chance(0.4) else 30
+    solid = (np.abs(along + 0.25) / (rows / 2)) ** power + np.minimum(np.abs(across) / (columns / 2), 2) ** power < 1
+    dark = chance.scale(0.05, 0.52)
+    return _lit(solid.astype(np.float32), reach, chance.scale(1.8, 6) if dark > 0.3 or chance(0.8) else chance.scale(1, 2), 0, dark)
+
+
+def lone_body(chance: Chance) -> Body:
+    """A strong, compact highlight with no shadow, or the reverse."""
+    size = chance.scale(10, 50)
+    body = plain_body(chance, size, size * chance.scale(0.7, 2.5), 1)
+    factor = np.where(body.solid, chance.scale(3, 7) if chance(0.5) else chance.scale(0.05, 0.2), 1)
+    return Body(factor.astype(np.float32), body.solid, body.solid & False, 0.7)
+
+
+def wreck(chance: Chance) -> Body:
+    """A hull with a rim, ribs, holds, deckhouses and masts, whole or broken."""
+    length, aspect = chance.scale(70, 620), chance.scale(0.6, 1.8)
+    width, angle = length / chance.between(2.6, 7.5), chance.between(-0.4, 0.4) if chance(0.5) else chance.between(0, pi)
+    along, across = _window(length, width * 1.3, angle, aspect)
+    u, shape = along / (length / 2), along.shape
+    bow = np.where(u > 0, np.abs(u) ** chance.between(1.8, 5), np.abs(u) ** chance.between(3, 14))
+    inside = (1 - bow) * (width / 2) - np.abs(across) + chance.scale(0.005, 0.1) * width * chance.field(shape, width / 4)
+    hull, rim = inside > 0, inside < max(width * chance.between(0.03, 0.12), 1.5)
+    height = 1 + rim * chance.between(0, 0.3) + chance.between(0, 0.2) * chance.field(shape, width * chance.scale(0.1, 1))
+    shine = np.exp(chance.between(0.1, 0.8) * chance.field(shape, chance.scale(2, 4 + width / 4))) * chance.scale(0.7, 3)
+    shine *= 1 + rim * chance.between(0, 2)
+    for place, share in (along, 0.55), (across, 0.25):
+        if chance(share):
+            ribs = place % (spacing := max(width * chance.scale(0.08, 0.6), 4)) < max(spacing / 5, 1.5)
+            height, shine = height + ribs * chance.between(0, 0.15), shine * np.where(ribs, chance.between(1.3, 3), 0.8)
+    for _ in range(chance.below(7)):
+        part = (np.abs(u - chance.between(-0.8, 0.8)) < chance.between(0.03, 0.16)) & (inside > width * chance.between(0.08, 0.3))
+        rise = chance.between(-0.7, 0.8)
+        height, shine = height + part * rise, shine * np.where(part, chance.scale(0.2, 0.8) if rise < 0 else 1.3, 1)
+    height = np.maximum(height, 0.05) * np.clip(inside / chance.scale(0.5, width / 4), 0, 1) * hull
+    reach = chance.scale(2, 10) if chance(0.2) else min(width * chance.scale(0.4, 3.5), 330)
+    body = _lit(height.astype(np.float32), reach, shine.astype(np.float32), chance.scale(0.3, 4), chance.scale(0.03, 0.5))
+    if chance(0.15):  # Pictures are not always laid with range to the right.
+        way = 1 if chance(0.5) else -1
+        return Body(*(np.ascontiguousarray(part.T[::way]) for part in body[:3]))
+    return body
+
+
+def pipeline(chance: Chance) -> Body:
+    rows, width, drift = 2 * ROWS, chance.scale(3, 16), chance.between(-0.2, 0.2) * chance(0.7)
+    course = np.arange(rows)[:, None] * drift + chance.between(0, 5) * chance.field((rows, 1), 200) * chance(0.5)
+    across = (np.arange(int(np.ptp(course) + width) + 8) - (course - course.min()) - width / 2 - 4) / (width / 2)
+    height = np.sqrt(np.maximum(1 - across**2, 0), dtype=np.float32)
+    bare = chance(0.15)  # A cable lies too low for a shadow.
+    shine, reach = chance.scale(3 if bare else 1.2, 6), 0.5 if bare else width * chance.scale(1, 5)
+    return _lit(height, reach, shine, chance.between(0, 2), chance.scale(0.04, 0.4))._replace(score=0.7 if bare else 1)
+
+
+def any_small_body(chance: Chance) -> Body:
+    if chance(0.22):
+        rows = chance.scale(3, 60)
+        columns = chance.scale(4, 10 + rows)
+        return plain_body(chance, rows, columns, max(columns * chance.scale(1, 6), 8))
+    return lone_body(chance) if chance(0.05) else sprawling_body(chance) if chance(0.12) else small_body(chance)
+
+
+def any_large_body(chance: Chance) -> Body:
+    if chance(0.25):
+        return plain_body(chance, chance.scale(60, 700), chance.scale(20, 170), chance.scale(40, 340))
+    return pipeline(chance) if chance(0.16) else wreck(chance)
+
+
+def draw(body: Body, scene: Scene, chance: Chance) -> None:
+    """Put the body somewhere free, unless it would not show there."""
+    rows, columns = body.factor.shape
+    top = chance.below(ROWS) - rows // 2 if rows < 2 * ROWS else -chance.below(ROWS)
+    nearest = int(scene.bottom[max(top, 0) : top + rows].max()) - 4
+    left = nearest + chance.below(max(COLUMNS - nearest - min(columns * 0.7, 250), 1))
+    place = np.s_[max(top, 0) : top + rows, max(left, 0) : left + columns]
+    ground = scene.samples[place]
+    own = np.s_[max(-top, 0) :, max(-left, 0) :]
+    factor, solid, shadow = (part[own][: len(ground), : ground.shape[1]] for part in body[:3])
+    if solid.sum() < max(body.solid.sum() / 5, 8):
+        return
+    whole = cv2.dilate((solid | shadow).view(np.uint8), np.ones((3, 5), np.uint8))
+    around = cv2.dilate(whole, np.ones((9, 11), np.uint8)) > 0
+    size = float(whole.sum()) ** 0.5
+    if scene.objects[place][around].any() or not _shows(factor, whole > 0, size, scene.samples, (top, left)):
+        return
+    fine = blurred(ground, 2.0) + 1e-6
+    level = cv2.blur(ground, (int(size) | 15, int(size) | 15)) if size < 80 else float(np.median(ground[::4, ::4]))
+    cover = blurred(solid.astype(np.float32), 0.7) * chance.between(0.5, 1)
+    softened = blurred(factor, chance.between(0, 1.1), chance.between(0, 1.1))
+    scene.samples[place] = ground * (1 + cover * (level / fine - 1)) * softened
+    scene.objects[place][around] = UNSURE
+    scene.objects[place][whole > 0] = scene.number(body.score)
+
+
+def _shows(factor: np.ndarray, whole: np.ndarray, size: float, samples: np.ndarray, corner: tuple[int, int]) -> bool:
+    """On lit ground, and with more contrast than that ground has at its own scale."""
+    top, left = corner
+    near = samples[max(top - 24, 0) : top + len(whole) + 24, max(left - 24, 0) : left + whole.shape[1] + 24]
+    under = samples[max(top, 0) :, max(left, 0) :][: len(whole), : whole.shape[1]][whole]
+    if not (under > 0).mean() > 0.8 or np.median(under) < 0.3 * samples[::8, ::8].mean():
+        return False
+    window = (min(max(int(size / 3), 3), 15),) * 2
+    clutter = cv2.blur(np.sqrt(near), window)
+    contrast = (cv2.blur(np.sqrt(factor), window) - 1)[whole]
+    return bool(np.sqrt(np.mean(contrast**2)) > (1.3 if size < 80 else 0.9) * clutter.std() / clutter.mean())
