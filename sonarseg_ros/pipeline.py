@@ -80,7 +80,7 @@ class Pipeline:
     ) -> list[Block]:
         """Push many pings at once, one a row. A row with no finite sample is labelled as no data."""
         samples = _checked(np.asarray(samples))
-        unknown = [nan] * len(samples)
+        unknown = np.full(len(samples), nan)
         times, altitudes = unknown if times is None else times, unknown if altitudes is None else altitudes
         poses = [None] * len(samples) if poses is None else poses
         if not len(samples) == len(times) == len(altitudes) == len(poses):

@@ -11,6 +11,8 @@ from sonarseg_ros.core.rows import BLOCK
 from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Block, Contact
 
+_ROWS_AT_ONCE = 4 * BLOCK
+
 
 @dataclass
 class Result:
@@ -36,8 +38,8 @@ def segment(
     pipeline = Pipeline(config, nadir=nadir)
     pipeline.push_rows(image[:0])  # Refuses an unfit image before anything is allocated for it.
     result = Result(np.empty(image.shape, np.uint8), None, [])
-    for start in range(0, len(image), BLOCK):
-        _collect(pipeline.push_rows(image[start : start + BLOCK]), result)
+    for start in range(0, len(image), _ROWS_AT_ONCE):
+        _collect(pipeline.push_rows(image[start : start + _ROWS_AT_ONCE]), result)
     _collect(pipeline.new_line(), result)
     if model is not None:
         _classify(image, model, result)

@@ -4,15 +4,15 @@ import json
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sonarseg_ros.cnn.description import KEY
 from sonarseg_ros.cnn.model import ModelError, model_path, open_session
-from sonarseg_ros.core.arithmetic import ZERO, f32, within
+from sonarseg_ros.core.arithmetic import ZERO, f32, greater, within
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.rows import BLOCK, PATCH, PATCHES, TILE
+from sonarseg_ros.core.rows import BLOCK, PATCH, PATCHES, STRIPS, TILE, aligned
 from sonarseg_ros.core.seabed.levelling import SEABED_GREY
 
 KIND, FORMAT = "detector", 1
@@ -47,13 +47,39 @@ def features(picture: np.ndarray, usual: np.ndarray, out: np.ndarray) -> None:
                 local[cell] = plain[cell] - level[cell] if grey[cell] else ZERO
 
 
-@dataclass(frozen=True)
+@kernel
+def _by_patch(hints: np.ndarray, scores: np.ndarray, calibration: np.ndarray, out: np.ndarray) -> None:
+    """The network has a channel for each patch of a tile, and each kind. Of small and large, the likelier stands."""
+    small, large, large_slope, small_hint, large_hint = calibration
+    for row in range(PATCHES):
+        strip, near = row // 2, row % 2 * 2
+        objects, strays, best = out[0, row], out[1, row], out[2, row]
+        for tile in range(hints.shape[2]):
+            for far in range(2):
+                part, patch = near + far, 2 * tile + far
+                objects[patch] = greater(hints[part, strip, tile] + small_hint, hints[4 + part, strip, tile] + large_hint)
+                strays[patch] = hints[8 + part, strip, tile]
+                best[patch] = greater(scores[part, strip, tile] + small, (scores[4 + part, strip, tile] + large) * large_slope)
+
+
+class Calibration(NamedTuple):
+    """What is added to the network's log odds, so that 0 is the default's cut. Those of large objects are scaled too."""
+
+    small: float = 0.0
+    large: float = 0.0
+    large_slope: float = 1.0
+    small_hint: float = 1.0
+    large_hint: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
 class DetectorModel:
     """Holds no state, so sides and threads may share one."""
 
-    session: Any
+    graph: bytes
     states: dict[str, tuple[int, int, int]]
     """For each input that the network hands back to itself: channels, rows, and cells to a column."""
+    calibration: Calibration
 
     def start(self, width: int) -> "DetectorStream":
         return DetectorStream(self, width)
@@ -62,27 +88,39 @@ class DetectorModel:
         return self
 
 
+@lru_cache(maxsize=8)
+def _session(model: DetectorModel, width: int) -> Any:
+    """ONNX Runtime fuses more layers where it knows their widths."""
+    strides = {"features": 1} | {name: stride for name, (_, _, stride) in model.states.items()}
+    return open_session(model.graph, 1, "cpu", {f"{name}_columns": width // stride for name, stride in strides.items()})
+
+
 class DetectorStream:
     """A `core.method.Detector` for one run of pings."""
 
     def __init__(self, model: DetectorModel, width: int) -> None:
-        self._model, self._usual = model, np.zeros((2, width), f32)
-        self._names = list(model.states)
-        self._outputs = ["hints", "scores", *(f"next_{name}" for name in self._names)]
+        self._model, self._width = model, width
+        self._usual, self._log_odds = np.zeros((2, width), f32), np.empty((3, PATCHES, width // PATCH), f32)
+        self._calibration = np.array(model.calibration, f32)
+        self._outputs = ["hints", "scores", *(f"next_{name}" for name in model.states)]
         self._inputs = {
             name: np.zeros((1, channels, rows, width // stride), f32)
             for name, (channels, rows, stride) in model.states.items()
         }
-        self._inputs["features"] = np.empty((1, CHANNELS, BLOCK, width), f32)
+        self._inputs["features"] = aligned((1, CHANNELS, BLOCK, width), f32)
 
     def __call__(self, picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         features(picture, self._usual, self._inputs["features"][0])
         try:
-            hints, scores, *states = self._model.session.run(self._outputs, self._inputs)
+            hints, scores, *states = _session(self._model, self._width).run(self._outputs, self._inputs)
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise ModelError(f"the detector failed: {error}") from error
-        self._inputs.update(zip(self._names, states, strict=True))
-        return hints[0], scores[0, 0]
+        tiles = STRIPS, self._width // TILE
+        if (hints.shape, scores.shape) != ((1, 12, *tiles), (1, 8, *tiles)):
+            raise ModelError(f"the detector gives the shapes {hints.shape} and {scores.shape}")
+        self._inputs.update(zip(self._model.states, states, strict=True))
+        _by_patch(hints[0], scores[0], self._calibration, self._log_odds)
+        return self._log_odds[:2], self._log_odds[2]
 
 
 def load_detector(name_or_path: str | Path) -> DetectorModel:
@@ -92,9 +130,9 @@ def load_detector(name_or_path: str | Path) -> DetectorModel:
     return _load(path, (status.st_mtime_ns, status.st_size))
 
 
-def describe(states: dict[str, tuple[int, int, int]], **facts: Any) -> dict[str, str]:
+def describe(states: dict[str, tuple[int, int, int]], calibration: Calibration) -> dict[str, str]:
     """The metadata of a detector's file."""
-    return {KEY: json.dumps({"kind": KIND, "format": FORMAT, "states": states, **facts})}
+    return {KEY: json.dumps({"kind": KIND, "format": FORMAT, "states": states, "calibration": calibration._asdict()})}
 
 
 @lru_cache(maxsize=4)
@@ -106,10 +144,8 @@ def _load(path: Path, _file_version: tuple[int, int]) -> DetectorModel:
             raise ValueError("it is not a detector; a terrain model belongs in cnn.model")
         if facts["format"] != FORMAT:
             raise ValueError(f"its format is {facts['format']}, and this release knows {FORMAT}; update sonarseg_ros")
-        model, width = DetectorModel(session, facts["states"]), 2 * BLOCK
+        model, width = DetectorModel(path.read_bytes(), facts["states"], Calibration(**facts["calibration"])), 2 * BLOCK
         hints, scores = model.start(width)(np.full((BLOCK, width), SEABED_GREY + 1, np.uint8))
-        if (hints.shape, scores.shape) != ((2, PATCHES, width // PATCH), (PATCHES, width // PATCH)):
-            raise ValueError(f"it gives the shapes {hints.shape} and {scores.shape}")
         if not (np.isfinite(hints).all() and np.isfinite(scores).all()):
             raise ValueError("it gives scores that are not finite")
     except ImportError as error:

@@ -1,6 +1,6 @@
 """Loads a model file into ONNX Runtime, and refuses one that is unfit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -75,7 +75,8 @@ def _load(path: Path, _file_version: tuple[int, int], threads: int, providers: s
     return model
 
 
-def open_session(path: Path, threads: int, providers: str) -> Any:
+def open_session(model: Path | bytes, threads: int, providers: str, sizes: Mapping[str, int] | None = None) -> Any:
+    """`sizes` fixes dimensions that the model leaves open, by their names."""
     import onnxruntime  # Late, so that a vehicle without a model does not pay for it.
 
     offered = {name.removesuffix("ExecutionProvider").lower(): name for name in onnxruntime.get_available_providers()}
@@ -86,7 +87,9 @@ def open_session(path: Path, threads: int, providers: str) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(str(path), options, providers=usable)
+    for name, size in (sizes or {}).items():
+        options.add_free_dimension_override_by_name(name, size)
+    session = onnxruntime.InferenceSession(model, options, providers=usable)
     # A provider that is installed but cannot start is silently replaced by the processor.
     if not set(usable) & set(session.get_providers()):
         raise ValueError(f"none of the providers '{providers}' could start")

@@ -17,10 +17,11 @@ class Fitted(NamedTuple):
     waking: float = 5.0
     move: float = 0.6
     # Unlit ground, in log amplitude: how near to the water's level it is, and how far below the ridge.
-    above_water: float = 1.3
+    above_water: float = 1.6
     fall: float = 1.2
     still_fallen: float = 0.8
     range_loss: float = 2.0
+    least_lit: float = -0.2
     # A sudden change of log amplitude that no sediment makes.
     sediment_step: float = 1.0
     # Growth, in roots of the ratio to the background: the least contrast, and that where the detector sees an object.
@@ -28,7 +29,6 @@ class Fitted(NamedTuple):
     dark: float = 0.3
     hinted_bright: float = 0.2
     hinted_dark: float = 0.22
-    smoothing: float = 0.3
     limit: float = 0.6
     least_area: float = 20.0
 

@@ -30,6 +30,7 @@ from sonarseg_ros.core.rows import (
     STRIPS,
     TILE,
     History,
+    aligned,
 )
 from sonarseg_ros.core.seabed import levelling, strips
 from sonarseg_ros.core.seabed.background import Background
@@ -42,6 +43,7 @@ Detector = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From each block of the picture in turn to log odds by patch: the hints, MARK_LAG rows back, which are of an object
 and of an echo from no seabed; and the scores, SCORE_LAG rows back."""
 _F32, _U8 = np.float32, np.uint8
+_SINGLE_CELLS = 0, (0.0, 0.0, 0.0, 0.0)
 
 
 class Segmenter:
@@ -56,7 +58,9 @@ class Segmenter:
         self.first_cells = History(BLOCK, 0, np.float64, lag=CONTRAST_LAG)
         """For each row, where the seabed begins."""
 
-        self._nadir, self._detector, self._fitted = nadir, detector, constants
+        self._nadir, self._detector, self._least_area = nadir, detector, constants.least_area
+        floors = constants.bright, constants.dark, constants.hinted_bright, constants.hinted_dark
+        self._pooling = round(constants.limit * levelling.UNIT), floors
         self._flicker, self._relief = Flicker(), Relief(tiles, constants)
         self._gain, self._background = RangeGain(tiles, nadir), Background(tiles, constants)
         self._laws, self._growth = Laws(width), growth.Growth(width)
@@ -65,16 +69,14 @@ class Segmenter:
         self._means, self._bottoms = History(STRIPS, np.nan, _F32, width), History(STRIPS, 0, _F32)
         self._lit, self._expected = History(STRIPS, np.nan, _F32, tiles), History(STRIPS, 0, _F32, tiles)
         self._bare = History(1, 0, _F32, tiles)
-        self._contrasts = History(TILE, 0, _F32, width)
+        self._contrasts = History(TILE, 0, np.int16, width)
         self._ground = History(LABEL_LAG - CONTRAST_LAG, Label.NO_DATA, _U8, width)
         self._marks = History(LABEL_LAG - MARK_LAG, 0, _U8, width)
 
         self._hints, self._own_odds = np.full((2, PATCHES, width // PATCH), -1, _F32), np.empty((PATCHES, width // PATCH), _F32)
-        self._levels, self._factors = np.empty((STRIPS, tiles), _F32), np.empty((STRIPS + 1, width), _F32)
-        self._pooled, self._classes = np.empty((2, BLOCK, width), _F32), np.empty((STRIPS, tiles), _U8)
-        self._filtered, self._guides = np.zeros((STRIPS, width), _F32), np.empty((2, STRIPS, tiles), _F32)
-        self._sums = np.empty((2, width + 2), _F32), np.zeros((2, width + 2 * POOL_REACH), _F32)
-        self._limits = np.empty((5, width), _F32)
+        self._levels, self._factors = np.empty((STRIPS, tiles), _F32), aligned((STRIPS + 1, width), _F32)
+        self._pooled, self._classes = np.empty((STRIPS, width), np.int16), np.empty((STRIPS, tiles), _U8)
+        self._filter_scratch, self._pool_scratch = aligned((3, 2, width + BLOCK), _F32), seeds.new_scratch(width)
 
     def step(self, config: Config, coding: Coding, altimeter: float) -> list[Proposal]:
         """Work on the block of cells just filled. `altimeter` is in cells, or NaN."""
@@ -82,11 +84,16 @@ class Segmenter:
         picture = self.level(method, coding, altimeter)
         hints, log_odds = self._detector(picture) if self._detector else (self._hints, None)
         contrasts = self._compare(method, hints)
-        tested, grown = self._pool(method, contrasts)
-        classes = self._presegment(method, contrasts, tested)
-        self._laws.fit(contrasts[POOL_REACH:], tested, classes, config.false_alarm, method.pooling)
-        self._seed(method, tested, grown, hints)
-        labels = self._grow(method)
+        ground = self._ground.latest(growth.ROWS, MARK_LAG - CONTRAST_LAG)
+        stdf.presegment(contrasts, ground[-BLOCK:], method.stdf, self._filter_scratch, self._classes)
+
+        limit, floors = self._pooling if method.pooling else _SINGLE_CELLS
+        seeds.pool_middles(contrasts, limit, self._pool_scratch, self._pooled)
+        self._laws.fit(contrasts, self._pooled, self._classes, config.false_alarm, method.pooling)
+        seeds.mark(contrasts, limit, self._laws.levels, floors, hints, self._pool_scratch, self._marks.grow(BLOCK))
+
+        labels, least_area = self.labels.grow(BLOCK), self._least_area if method.clutter_test else 0.0
+        self._growth.grow(self._marks.latest(growth.ROWS), ground, least_area, self.labels.latest(BLOCK + 1))
         if log_odds is None:
             without_detector.propose(labels, log_odds := self._own_odds)
         return self.proposals.add(log_odds, config.detection.least_log_odds)
@@ -129,28 +136,3 @@ class Segmenter:
         levelling.compare(roots, self._factors, bottom, out)
         return self._contrasts.latest(BLOCK + 2 * POOL_REACH, MARK_LAG - CONTRAST_LAG - POOL_REACH)
 
-    def _pool(self, method: Method, contrasts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if not method.pooling:
-            return contrasts[POOL_REACH:-POOL_REACH], contrasts[POOL_REACH:-POOL_REACH]
-        seeds.pool(contrasts, self._fitted.limit, self._fitted.smoothing, self._sums[1], self._pooled)
-        return self._pooled[0], self._pooled[1]
-
-    def _presegment(self, method: Method, contrasts: np.ndarray, tested: np.ndarray) -> np.ndarray:
-        if method.stdf:
-            self._filtered.fill(0)
-            stdf.filter_rows(contrasts[POOL_REACH - 1 : 1 - POOL_REACH], self._sums[0], self._filtered)
-        ground = self._ground.latest(BLOCK, MARK_LAG - CONTRAST_LAG)
-        stdf.presegment(self._filtered, tested, ground, method.stdf, self._guides, self._classes)
-        return self._classes
-
-    def _seed(self, method: Method, tested: np.ndarray, grown: np.ndarray, hints: np.ndarray) -> None:
-        own = self._fitted
-        floors = (own.bright, own.dark, own.hinted_bright, own.hinted_dark) if method.pooling else (0.0,) * 4
-        similar = seeds.least_contrasts(self._laws.similar, floors)
-        seeds.mark(tested, grown, self._laws.seeds, similar, hints, self._limits, self._marks.grow(BLOCK))
-
-    def _grow(self, method: Method) -> np.ndarray:
-        marks, ground = self._marks.latest(growth.ROWS), self._ground.latest(growth.ROWS, MARK_LAG - CONTRAST_LAG)
-        labels, least_area = self.labels.grow(BLOCK), self._fitted.least_area if method.clutter_test else 0.0
-        self._growth.grow(marks, ground, least_area, self.labels.latest(BLOCK + 1))
-        return labels

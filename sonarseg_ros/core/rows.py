@@ -4,6 +4,7 @@ A cell is a power of two of neighbouring samples. A strip is TILE rows, and a ti
 A patch, which is what the detector resolves, is PATCH rows by PATCH cells.
 """
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -30,22 +31,29 @@ SCORE_LAG = 72
 LONGEST_PIECE = 1536
 """Rows after which a contact that has not ended is reported as a piece: 100 m at 1.5 m/s and 20 pings a second."""
 HISTORY_ROWS = LONGEST_PIECE + 256
+_CACHE_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Like `np.empty`, but on a cache line. A vector that straddles two takes twice as long to load."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.__array_interface__["data"][0] % _CACHE_LINE)
 
 
 class History:
     """The latest rows of a stream, by their numbers. Any run of them is contiguous, so no kernel sees a ring.
 
-    At least `kept` rows stay before those last added. The stream starts at row `-lag`, after `kept` rows of `fill`.
+    At least `kept` rows stay before those last added. The stream starts at row `-lag`, after a few rows of `fill`.
     With no `dtype` the rows are any objects, and a run of them is a copy.
     """
 
     def __init__(self, kept: int, fill: Any, dtype: Any = None, width: int | None = None, lag: int = 0) -> None:
-        length = 2 * kept + BLOCK
-        self._rows: Any = [fill] * length
+        length, before = 2 * kept + (BLOCK if width else 8 * BLOCK), min(kept, BLOCK)
+        self._rows: Any = [fill] * length if dtype is None else aligned((length, width) if width else (length,), dtype)
         if dtype is not None:
-            self._rows = np.empty(length if width is None else (length, width), dtype)
-            self._rows[:kept] = fill
-        self._kept, self._first = kept, -lag - kept
+            self._rows[:before] = fill
+        self._kept, self._first = kept, -lag - before
         self.end = -lag
         """The number of the next row."""
 
@@ -60,7 +68,7 @@ class History:
 
     def append(self, rows: Any) -> None:
         self.grow(len(rows))
-        self.replace(self.end - len(rows), rows)
+        self._rows[self.end - self._first - len(rows) : self.end - self._first] = rows
 
     def replace(self, start: int, rows: Any) -> None:
         self._rows[start - self._first : start - self._first + len(rows)] = rows

@@ -7,6 +7,7 @@ from math import nan
 
 import numpy as np
 
+from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.condition.cells import Cells, widen
 from sonarseg_ros.core.config import Config
 from sonarseg_ros.core.contacts.maker import ContactMaker
@@ -20,6 +21,17 @@ from sonarseg_ros.core.types import Block, Coding, Contact, Label, Pose, Side
 # Long enough ago for its altitude to have arrived, whichever topic is quicker.
 _ALTIMETER_LAG = 17
 _WATER = int(Label.WATER)
+
+
+@kernel
+def _has_seabed(labels: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(labels), np.bool_)
+    for row in range(len(labels)):
+        for cell in range(labels.shape[1] - 1, -1, -1):
+            if labels[row, cell] < _WATER:
+                found[row] = True
+                break
+    return found
 
 
 @dataclass
@@ -129,7 +141,7 @@ class Stretch:
         segmenter, track, size, count = self._segmenter, self._track, self._cells.size, self._cells.count
         cell_labels = segmenter.labels.between(start, stop)[:, :count].copy()
         level = segmenter.picture.between(start, stop)[:, :count].copy()
-        labels, searched = self._widened(cell_labels), cell_labels.min(axis=1) < _WATER
+        labels, searched = self._widened(cell_labels), _has_seabed(cell_labels)
         bottom = segmenter.first_cells.between(start, stop) * (size if segmenter.bottom.locked else nan)
         if scale is not self.grid:
             labels = self.grid.resample(labels, scale, Label.NO_DATA)
@@ -158,7 +170,7 @@ class Stretch:
 
     def _widened(self, cells: np.ndarray) -> np.ndarray:
         if self._cells.size == 1:
-            return cells.copy()
+            return cells
         samples = np.empty((len(cells), self.grid.samples), np.uint8)
         widen(cells, self._cells.size, samples)
         return samples

@@ -4,7 +4,7 @@ import numpy as np
 
 from sonarseg_ros.core.arithmetic import NAN, ZERO, f32
 from sonarseg_ros.core.compiled import helper, kernel
-from sonarseg_ros.core.rows import BLOCK
+from sonarseg_ros.core.rows import BLOCK, aligned
 
 _SHORTEST_PADDING = 16
 PICK_STEP = 2
@@ -89,7 +89,7 @@ class Cells:
         """Samples to a cell."""
         self.count = -(-samples // self.size)
         self.width = -(-self.count // BLOCK) * BLOCK
-        self.block = np.empty((BLOCK, self.width), f32)
+        self.block = aligned((BLOCK, self.width), f32)
         self.picks = np.empty((BLOCK // PICK_STEP, self.width // PICK_STEP), f32)
         """Single samples from all over the block, whose speckle no averaging has calmed."""
         self.rows = 0

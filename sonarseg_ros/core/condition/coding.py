@@ -22,10 +22,13 @@ _PATCH = _PATCH_ROWS * _PATCH_PICKS
 # The deviation of log amplitude is 0.64 for one look and 0.27 for four, and its skew -1.14 and -0.53. Skew is the
 # same under any power, so it tells a sonar that averages from a gamma. Texture hides it, hence the least value.
 _SINGLE_LOOK, _MANY_LOOKS, _ROUGHNESS_BY_SKEW = 0.64, 0.3, -0.6
+_SCATTER = (1.1 / _PATCH) ** 0.5
+"""Of the log roughness of patches of a single look, by chance: the kurtosis of log amplitude is 5.4."""
 _WIDEST_LEVELS = 1.5
 """No stretch may spread the seabed's log levels by more than this deviation. Smoothed pictures have no speckle."""
-_STRAIGHT = 0.02
-_MEMORY, _SETTLED, _SETTLED_PERIOD = 64, 4, 8  # In blocks.
+_STRAIGHT = 0.03
+"""Bend times roughness is under this by chance. From twice this, it is believed in full."""
+_MEMORY, _SETTLED, _SETTLED_PERIOD = 128, 2, 16  # In blocks.
 _OFFSET_SIGN = -0.1
 """Bend times roughness is about -0.5 for amplitudes on an offset, and 0 or more for any other coding."""
 _BEYOND_CEILING = f32(1.25)
@@ -43,13 +46,15 @@ class Curve(NamedTuple):
 @kernel
 def _extremes(picks: np.ndarray) -> tuple[float, float, int, int, int]:
     """The least but for zero, the greatest, and how many picks are negative, the greatest, and finite."""
-    least, greatest, values = INF, -INF, picks.ravel()
+    least, greatest, values = INF, -INF, picks.reshape(picks.size)[::3]
     negative = top = finite = 0
-    for value in values:
+    for index in range(len(values)):
+        value = values[index]
         known = abs(value) < INF
         least = lesser(value if known & (value != 0) else INF, least)
         greatest = greater(value if known else -INF, greatest)
-    for value in values:
+    for index in range(len(values)):
+        value = values[index]
         negative, top, finite = negative + (-INF < value < 0), top + (value == greatest), finite + (abs(value) < INF)
     return least, greatest, negative, top, finite
 
@@ -95,20 +100,22 @@ def _measure(
         sums[0], sums[1], sums[2] = sums[0] + 1, sums[1] + above * above, sums[2] + above * roughness
         if above >= 0:
             sums[3], sums[4], sums[5], sums[6] = sums[3] + 1, sums[4] + level, sums[5] + roughness, sums[6] + skew
+            sums[7] += roughness * roughness
 
 
 @kernel
 def _decode(cells: np.ndarray, curve: tuple[float, ...], roots: np.ndarray) -> None:
     offset, log_anchor, half, bend, ceiling = f32(curve[0]), f32(curve[1]), f32(curve[2] / 2), f32(curve[3]), curve[4]
-    values, out, top = cells.ravel(), roots.ravel(), f32(ceiling)
-    for index in range(len(values)):
-        value = values[index] - offset
-        out[index] = log(greater(ZERO, value) + value * ZERO) - log_anchor
-    if bend > _STRAIGHT:
-        for index in range(len(out)):
-            out[index] = (exp(bend * out[index]) - ONE) / bend
-    for index in range(len(out)):
-        out[index] = exp(half * out[index]) * (_BEYOND_CEILING if values[index] >= top else ONE)
+    top, straighten = f32(ceiling), ONE / bend
+    for row in range(len(cells)):
+        values, out = cells[row], roots[row]
+        for cell in range(len(values)):
+            value = values[cell] - offset
+            out[cell] = log(greater(ZERO, value) + value * ZERO) - log_anchor
+        for cell in range(len(out) if bend > 1e-3 else 0):
+            out[cell] = (exp(bend * out[cell]) - ONE) * straighten
+        for cell in range(len(out)):
+            out[cell] = exp(half * out[cell]) * (_BEYOND_CEILING if values[cell] >= top else ONE)
 
 
 class Decoder:
@@ -116,7 +123,7 @@ class Decoder:
         self.curve = Curve()
         self._offset, self._greatest, self._ceiling = 0.0, -inf, inf
         self._blocks = self._measured = 0
-        self._sums = np.zeros(7)
+        self._sums = np.zeros(8)
         self._logs, self._patches = np.empty(_PATCH, f32), np.empty((width, 3), f32)
 
     @property
@@ -135,7 +142,7 @@ class Decoder:
         if not least < greatest:
             return
         if greatest >= self._greatest:  # Samples pile up on one greatest value only if they clip.
-            clips = top > max(finite / 1000, 3) or greatest == self._ceiling
+            clips = top > max(finite / 1000, 2) or greatest == self._ceiling
             self._greatest, self._ceiling = greatest, greatest if clips else inf
         is_linear = coding in (Coding.AMPLITUDE, Coding.INTENSITY)
         if least < self._offset and (negative > finite / 50 or self._offset) and not is_linear:
@@ -155,18 +162,20 @@ class Decoder:
         """Returns bend times roughness, before the bend is kept from being negative."""
         self._sums *= 1 - (1 if self._measured < _SETTLED else _SETTLED_PERIOD) / _MEMORY
         _measure(picks, self._offset, self._ceiling, self._logs, self._patches, self._sums)
-        patches, spread, covariance, lit, level, log_roughness, skew = self._sums.tolist()
+        patches, spread, covariance, lit, level, log_roughness, skew, squares = self._sums.tolist()
         if lit < 0.5:
             self.curve = self.curve._replace(offset=self._offset, log_anchor=exact_log(self._greatest - self._offset))
             return 0.0
         self._measured += 1
-        log_anchor, roughness = level / lit, exact_exp(log_roughness / lit)
+        # Texture roughens some patches more than others, so the speckle's own roughness is that of the quieter ones.
+        unevenness = sqrt(max(squares / lit - (log_roughness / lit) ** 2 - _SCATTER**2, 0))
+        log_anchor, roughness = level / lit, exact_exp(log_roughness / lit - unevenness)
         # Levels that differ by less than the speckle say little, and then the law is taken to be a power.
         bend = -covariance / (spread + patches * roughness**2)
         true_roughness = min(max(_ROUGHNESS_BY_SKEW * skew / lit, _MANY_LOOKS), _SINGLE_LOOK)
         stretch = true_roughness / max(roughness, true_roughness * sqrt(spread / patches) / (2 * _WIDEST_LEVELS))
         shape = {
-            Coding.UNKNOWN: (stretch, max(bend, 0.0)),
+            Coding.UNKNOWN: (stretch, bend * min(max(bend * roughness / _STRAIGHT - 1, 0.0), 1.0)),
             Coding.AMPLITUDE: (1.0, 0.0),
             Coding.INTENSITY: (0.5, 0.0),
             Coding.DECIBELS: (exact_exp(log_anchor) * exact_log(10) / 20, 1.0),

@@ -8,7 +8,7 @@ import numpy as np
 
 from sonarseg_ros.core.contacts import without_detector
 from sonarseg_ros.core.contacts.measurement import measure_position, measure_size
-from sonarseg_ros.core.contacts.outline import outline, trace
+from sonarseg_ros.core.contacts.outline import extent, outline
 from sonarseg_ros.core.contacts.proposals import Proposal
 from sonarseg_ros.core.locate.track import Track
 from sonarseg_ros.core.rows import PATCH, History
@@ -41,18 +41,19 @@ class ContactMaker:
         foot = max(min(proposal.first_row + PATCH * len(proposal.spans), track.rows), top)
         if top == foot:
             return None
-        extent, edges = trace(self.labels.between(top, foot), proposal.spans, top - proposal.first_row)
-        if not extent.lit + extent.unlit:
+        under = self.labels.between(top, foot), proposal.spans, top - proposal.first_row
+        box = extent(*under)
+        if not box.lit + box.unlit:
             return None
         log_odds = proposal.log_odds
-        if log_odds == np.inf and (log_odds := without_detector.log_odds(extent.lit, extent.unlit)) < least_log_odds:
+        if log_odds == np.inf and (log_odds := without_detector.log_odds(box.lit, box.unlit)) < least_log_odds:
             return None
 
-        first_row, last_row = top + extent.first_row, top + extent.end_row - 1
+        first_row, last_row = top + box.first_row, top + box.end_row - 1
         scale, cell = track.scales[last_row], grid.resolution * size
         origin = grid.first_range / cell if grid.metric else 0.0
-        shape = outline(edges, origin, scale.position_in(grid, scale.samples) / size)
-        first_sample, stop = (grid.position_in(scale, edge * size) for edge in (shape.first_cell, shape.end_cell))
+        shape = outline(*under, box, origin, scale.position_in(grid, scale.samples) / size)
+        first_sample, stop = (grid.position_in(scale, edge * size) for edge in (box.first_cell, shape.end_cell))
         motion, middle = track.motion(first_row, last_row), top + round(shape.middle_row)
         contact = Contact(
             id=0,
@@ -62,12 +63,12 @@ class ContactMaker:
             first_sample=min(max(round(first_sample), 0), scale.samples - 1),
             last_sample=min(max(round(stop), 1), scale.samples) - 1,
             score=1 / (1 + exp(-log_odds)),
-            kind=_kind(extent.lit, extent.unlit),
+            kind=_kind(box.lit, box.unlit),
             time=float(track.times[middle]),
             length=motion.advance * (last_row - first_row + 1),
             in_turn=motion.turning,
             continues=proposal.continues and foot < track.rows,
-            picture=self._picture(first_row, last_row, shape.first_cell, shape.end_cell),
+            picture=self._picture(first_row, last_row, box.first_cell, shape.end_cell),
         )
         altitude = float(track.altitudes[middle])
         measure_size(contact, (origin + shape.near) * cell, (origin + shape.far) * cell, shape.shadow_share, altitude)

@@ -1,5 +1,6 @@
 """Where within a proposal the object stands, and where its shadow falls."""
 
+from math import nan
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ _HIGHLIGHT, _SHADOW = np.uint8(Label.HIGHLIGHT), np.uint8(Label.SHADOW)
 _WIDEST_HOLE = 10
 _END_MARGIN = 3
 _LONGEST_SPUR = 32
-_NEAR, _FAR, _FRONT, _BACK, _START, _END = range(6)
+_MOST_ROWS = 48
+"""Enough to measure any object by."""
 
 
 class Extent(NamedTuple):
@@ -22,10 +24,10 @@ class Extent(NamedTuple):
     unlit: int
     first_row: int
     end_row: int
+    first_cell: int
 
 
 class Outline(NamedTuple):
-    first_cell: int
     end_cell: int
     middle_row: float
     near: float
@@ -36,61 +38,71 @@ class Outline(NamedTuple):
 
 
 @kernel
-def _trace(labels: np.ndarray, spans: np.ndarray, skipped: int, edges: np.ndarray) -> tuple[int, int, int, int]:
-    """For each row, the ends of its labels, of its highlight and of its longest shadow; -1 for none."""
-    lit, unlit, first_row, end_row = 0, 0, len(labels), 0
+def _extent(labels: np.ndarray, spans: np.ndarray, skipped: int) -> tuple[int, int, int, int, int]:
+    lit, unlit, first_row, end_row, first_cell = 0, 0, len(labels), 0, labels.shape[1]
     for row in range(len(labels)):
+        start, end = spans[(row + skipped) // PATCH, 0], spans[(row + skipped) // PATCH, 1]
+        label, before = labels[row, start:end], lit + unlit
+        for cell in range(len(label)):
+            lit, unlit = lit + (label[cell] == _HIGHLIGHT), unlit + (label[cell] == _SHADOW)
+        if lit + unlit > before:
+            first_row, end_row, cell = min(first_row, row), row + 1, 0
+            while start + cell < first_cell and not _HIGHLIGHT <= label[cell] <= _SHADOW:
+                cell += 1
+            first_cell = min(first_cell, start + cell)
+    return lit, unlit, first_row, end_row, first_cell
+
+
+@kernel
+def _trace(labels: np.ndarray, spans: np.ndarray, skipped: int, first_row: int, step: int, edges: np.ndarray) -> None:
+    """For some rows: the row, the end of its labels, and both ends of its highlight and of its longest shadow."""
+    for index in range(len(edges)):
+        row = first_row + index * step
         label, span = labels[row], spans[(row + skipped) // PATCH]
-        near = far = front = back = start = end = run_start = run_end = -1
+        far = front = back = start = end = run_start = run_end = -1
         for cell in range(span[0], len(label)):
             # Noise makes holes in a faint shadow, but only a highlight or a wide gap ends it.
-            in_run = run_end >= max(back, 0) and cell - run_end <= _WIDEST_HOLE
-            if cell >= span[1] and (not in_run or label[cell] == _HIGHLIGHT):
+            in_run, kind = run_end >= max(back, 0) and cell - run_end <= _WIDEST_HOLE, label[np.uint64(cell)]
+            if cell >= span[1] and (not in_run or kind == _HIGHLIGHT):
                 break
-            if label[cell] == _HIGHLIGHT:
-                front, back, lit = cell if front < 0 else front, cell + 1, lit + 1
-            elif label[cell] == _SHADOW:
-                run_start, run_end, unlit = run_start if in_run else cell, cell + 1, unlit + (cell < span[1])
+            if kind == _HIGHLIGHT:
+                front, back = cell if front < 0 else front, cell + 1
+            elif kind == _SHADOW:
+                run_start, run_end = run_start if in_run else cell, cell + 1
                 if run_end - run_start > end - start:
                     start, end = run_start, run_end
-            else:
-                continue
-            if cell < span[1] + _LONGEST_SPUR:
-                near, far = cell if near < 0 else near, cell + 1
+        far = min(max(back, run_end), span[1] + _LONGEST_SPUR)
         if front >= end > 0 and end - start > back - front:  # That is the ground beyond a shadow.
             front = -1
-        edge = edges[row]
-        edge[_NEAR], edge[_FAR], edge[_START], edge[_END] = near, far, start, end
-        edge[_FRONT], edge[_BACK] = front, start if start > front else back
-        if near >= 0:
-            first_row, end_row = min(first_row, row), row + 1
-    return lit, unlit, first_row, end_row
+        edge = edges[index]
+        edge[0], edge[1], edge[2], edge[3], edge[4], edge[5] = row, far, front, start if start > front else back, start, end
 
 
-def trace(labels: np.ndarray, spans: np.ndarray, skipped: int) -> tuple[Extent, np.ndarray]:
-    """`labels` begins `skipped` rows into the spans. A shadow is followed beyond them, to be measured."""
-    edges = np.empty((len(labels), 6), np.int32)
-    return Extent(*_trace(labels, spans, skipped, edges)), edges
+def extent(labels: np.ndarray, spans: np.ndarray, skipped: int) -> Extent:
+    """`labels` begins `skipped` rows into the spans."""
+    return Extent(*_extent(labels, spans, skipped))
 
 
-def _quantile(values: list[float], share: float) -> float:
+def _quantile(values: list, share: float) -> float:
     return sorted(values)[int(share * (len(values) - 1) + 0.5)]
 
 
-def outline(edges: np.ndarray, origin: float, cells: float) -> Outline:
-    """`origin` is the range of cell 0, in cells, and the ping ends at `cells`."""
-    rows = [(row, *edge) for row, edge in enumerate(edges.tolist()) if edge[_NEAR] >= 0]
-    lit = [(row, front, back) for row, _, _, front, back, _, _ in rows if front >= 0]
-    shaded = [(row, start, end) for row, _, _, _, _, start, end in rows if start >= 0]
+def outline(labels: np.ndarray, spans: np.ndarray, skipped: int, box: Extent, origin: float, cells: float) -> Outline:
+    """A shadow is followed beyond the spans. `origin` is the range of cell 0, in cells; the ping ends at `cells`."""
+    step = -(-(box.end_row - box.first_row) // _MOST_ROWS)
+    edges = np.empty((-(-(box.end_row - box.first_row) // step), 6), np.int32)
+    _trace(labels, spans, skipped, box.first_row, step, edges)
+    rows = edges.tolist()
+    ends = [row[1] for row in rows if row[1] >= 0]
+    lit = [(row, front, back) for row, _, front, back, _, _ in rows if front >= 0]
+    shaded = [(row, start, end) for row, _, _, _, start, end in rows if start >= 0]
     shares = [(end - start) / (origin + end) for _, start, end in shaded if end < cells - _END_MARGIN]
-    share = _quantile(shares, 0.9) if 2 * len(shares) > len(shaded) else float("nan")
-    # The shadow of a mast can run on for several times the wreck's width.
-    ends = [row[1 + _FAR] for row in rows]
-    box = min(row[1 + _NEAR] for row in rows), int(min(max(ends), _quantile(ends, 0.9) + _LONGEST_SPUR))
+    share = _quantile(shares, 0.9) if 2 * len(shares) > len(shaded) else nan
     longer = max(lit, shaded, key=len)
-    middle = sum(row for row, _, _ in longer) / len(longer)
     if lit:
         near, far = _quantile([row[1] for row in lit], 0.1), _quantile([row[2] for row in lit], 0.9)
     else:
         near = far = _quantile([start for _, start, _ in shaded], 0.3)
-    return Outline(*box, middle, near, far, share)
+    # The shadow of a mast can run on for several times the wreck's width.
+    end_cell = int(min(max(ends), _quantile(ends, 0.9) + _LONGEST_SPUR))
+    return Outline(end_cell, sum(row[0] for row in longer) / len(longer), near, far, share)

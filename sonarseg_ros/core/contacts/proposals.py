@@ -6,7 +6,7 @@ import numpy as np
 
 from sonarseg_ros.core.arithmetic import INF, greater
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.regions import SEED, new_runs, next_seed, take_region
+from sonarseg_ros.core.regions import SEED, Space, next_seed, take_region
 from sonarseg_ros.core.rows import LONGEST_PIECE, PATCH, PATCHES, History
 
 _LONGEST = LONGEST_PIECE // PATCH
@@ -24,37 +24,42 @@ class Proposal(NamedTuple):
 
 @kernel
 def _close(
-    odds: np.ndarray, least: float, marks: np.ndarray, runs: np.ndarray, spans: np.ndarray, found: np.ndarray
+    odds: np.ndarray, least: float, space: np.ndarray, runs: np.ndarray, spans: np.ndarray, found: np.ndarray
 ) -> tuple[int, int]:
     """Erase the regions that have ended, and list those with a patch over `least`, until `spans` is full.
 
     A row of `found` has the first row, count of rows, greatest log odds, and whether it continues.
     Returns their count, and the first row that still matters.
     """
-    last, oldest, count, used = len(odds) - 1, len(odds), 0, 0
+    last, oldest, count, used, width = len(odds) - 1, len(odds), 0, 0, space.shape[1]
     for row in range(len(odds)):
-        for patch in range(odds.shape[1]):
-            marks[row, patch] = (1 | SEED) if odds[row, patch] > _EDGE else 0
-    place = next_seed(marks, np.int64(0))
+        values, marks = odds[row], space[row + 1]
+        for patch in range(len(values)):
+            marks[patch] = (1 | SEED) if values[patch] > _EDGE else 0
+    cells, end = space.reshape(space.size), (len(odds) + 1) * width  # The last call left the rows beyond clear.
+    words = cells.view(np.uint64)
+    place = next_seed(cells, words, np.int64(0), end)
     while place >= 0:
-        length, top, foot, peak = take_region(marks, place, runs)[0], place // odds.shape[1], 0, -INF
+        length, top, foot, peak = take_region(cells, width, place, runs)[0], place // width - 1, 0, -INF
         for run in range(length):
             foot = max(foot, runs[run, 0])
+        foot = foot // width - 1
         if (foot == last and foot - top < _LONGEST) or used + foot - top >= len(spans):
             oldest = min(oldest, top)
         else:
             for row in range(used, used + foot - top + 1):
                 spans[row, 0], spans[row, 1] = PATCH * odds.shape[1], 0
             for run in range(length):
-                row, left, right = runs[run, 0], runs[run, 1], runs[run, 2]
-                span = spans[used + row - top]
+                row, left = runs[run, 0] // width - 1, runs[run, 0] % width
+                right, span = left + np.int64(runs[run, 1] - runs[run, 0]), spans[used + row - top]
                 span[0], span[1] = min(span[0], PATCH * left), max(span[1], PATCH * right)
                 for patch in range(left, right):
                     peak, odds[row, patch] = greater(odds[row, patch], peak), -INF
             if peak >= least:
-                found[count, 0], found[count, 1], found[count, 2], found[count, 3] = top, foot - top + 1, peak, foot == last
+                entry = found[count]
+                entry[0], entry[1], entry[2], entry[3] = top, foot - top + 1, peak, foot == last
                 count, used = count + 1, used + foot - top + 1
-        place = next_seed(marks, place)
+        place = next_seed(cells, words, place, end)
     return count, oldest
 
 
@@ -63,8 +68,8 @@ class Proposals:
         patches, rows = width // PATCH, _LONGEST + 2 * PATCHES
         self._odds = History(rows, -np.inf, np.float32, patches, lag // PATCH)
         self._oldest = self._odds.end
-        self._marks, self._runs = np.empty((rows + PATCHES, patches), np.uint8), new_runs((rows + PATCHES) * patches // 2)
-        self._spans, self._found = np.empty((8 * rows + PATCHES * patches, 2), np.int32), np.empty((8 * rows + PATCHES * patches, 4))
+        self._space, room = Space(rows, patches), 8 * rows + PATCHES * patches
+        self._spans, self._found = np.empty((room, 2), np.int32), np.empty((room, 4))
 
     @property
     def settled(self) -> int:
@@ -78,9 +83,9 @@ class Proposals:
     def add(self, log_odds: np.ndarray, least: float) -> list[Proposal]:
         """Take a block of patches."""
         self._odds.append(log_odds)
-        start = max(self._oldest, self._odds.end - len(self._marks))
+        start = max(self._oldest, self._odds.end - len(self._space.marks) + 2)
         odds = self._odds.between(start, self._odds.end)
-        count, oldest = _close(odds, least, self._marks[: len(odds)], self._runs, self._spans, self._found)
+        count, oldest = _close(odds, least, self._space.marks, self._space.runs, self._spans, self._found)
         self._oldest, proposals, used = start + oldest, [], 0
         for top, rows, peak, continues in self._found[:count].tolist():
             spans, used = self._spans[used : used + int(rows)], used + int(rows)

@@ -4,11 +4,10 @@ from math import log, sqrt
 
 import numpy as np
 
+from sonarseg_ros.core.arithmetic import INF
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.rows import PATCH
-from sonarseg_ros.core.types import Label
 
-_HIGHLIGHT, _SHADOW = np.uint8(Label.HIGHLIGHT), np.uint8(Label.SHADOW)
 _DIM_TOP = 4
 """Patches of an object's dim top that may lie between its highlight and its shadow."""
 _LEAST_PAIR, _LEAST_ALONE = 40, 400
@@ -18,16 +17,22 @@ _LEAST_PAIR, _LEAST_ALONE = 40, 400
 @kernel
 def propose(labels: np.ndarray, log_odds: np.ndarray) -> None:
     """Every patch with a label in it, or with a highlight just before it."""
-    words, ones = labels.view(np.uint32), np.uint32(0x01010101)
+    words, ones, patches = labels.view(np.uint32), np.uint32(0x01010101), log_odds.shape[1]
+    lit = np.zeros(patches + _DIM_TOP, np.uint32)
     for row in range(len(log_odds)):
-        since_highlight = _DIM_TOP + 1
-        for patch in range(log_odds.shape[1]):
-            lit = unlit = np.uint32(0)
+        rows, out = words[PATCH * row : PATCH * (row + 1)], log_odds[row]
+        for patch in range(patches):
+            labelled = bright = np.uint32(0)
             for other in range(PATCH):
-                word = words[PATCH * row + other, patch]  # Water and no data have both of the low bits.
-                lit, unlit = lit | (word & ~(word >> 1) & ones), unlit | (~word & (word >> 1) & ones)
-            since_highlight = 0 if lit else since_highlight + 1
-            log_odds[row, patch] = np.inf if unlit or since_highlight <= _DIM_TOP else -np.inf
+                word = rows[other, patch]
+                differ = np.uint32((word ^ (word >> 1)) & ones)  # Water and no data have both of the low bits.
+                labelled, bright = np.uint32(labelled | differ), np.uint32(bright | (differ & word))
+            lit[patch + _DIM_TOP], out[patch] = bright, INF if labelled else -INF
+        for patch in range(patches):
+            bright = np.uint32(0)
+            for before in range(_DIM_TOP):
+                bright = np.uint32(bright | lit[patch + before])
+            out[patch] = INF if bright else out[patch]
 
 
 def log_odds(lit: int, unlit: int) -> float:

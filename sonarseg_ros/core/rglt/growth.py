@@ -3,7 +3,7 @@
 import numpy as np
 
 from sonarseg_ros.core.compiled import kernel
-from sonarseg_ros.core.regions import KIND, SEED, SURE, new_runs, next_seed, take_region
+from sonarseg_ros.core.regions import KIND, SEED, SURE, Space, next_seed, take_region
 from sonarseg_ros.core.rows import BLOCK, LABEL_LAG, MARK_LAG
 from sonarseg_ros.core.types import Label
 
@@ -14,33 +14,39 @@ _SHADOW = np.uint8(Label.SHADOW)
 
 @kernel
 def _grow(
-    marks: np.ndarray, ground: np.ndarray, least_area: float, open_marks: np.ndarray, runs: np.ndarray, labels: np.ndarray
+    marks: np.ndarray, ground: np.ndarray, least_area: float, space: np.ndarray, runs: np.ndarray, labels: np.ndarray
 ) -> None:
     """The first row of `labels` is the last of the block before, and what had grown there carries on."""
+    last, carried = labels[0], space[1]
+    for cell in range(len(last)):
+        carried[cell] = last[cell] | SEED | SURE if 0 < last[cell] <= _SHADOW else 0
     for row in range(len(marks)):
-        for cell in range(marks.shape[1]):
-            open_marks[row + 1, cell] = np.uint8(0) if ground[row, cell] else marks[row, cell]
-    for cell in range(marks.shape[1]):
-        open_marks[0, cell] = labels[0, cell] | SEED | SURE if 0 < labels[0, cell] <= _SHADOW else 0
+        mark, kind, out = marks[row], ground[row], space[row + 2]
+        for cell in range(len(mark)):
+            value = mark[cell]
+            out[cell] = np.uint8(0) if kind[cell] else value
     for row in range(len(labels) - 1):
-        for cell in range(marks.shape[1]):
-            labels[row + 1, cell] = ground[row, cell]
-    place = next_seed(open_marks, np.int64(0))
+        kind, out = ground[row], labels[row + 1]
+        for cell in range(len(kind)):
+            out[cell] = kind[cell]
+    cells, width = space.reshape(space.size), np.uint32(space.shape[1])
+    words = cells.view(np.uint64)
+    place = next_seed(cells, words, np.int64(0), space.size)
     while place >= 0:
-        count, area, flags = take_region(open_marks, place, runs)
-        if area >= least_area or flags & SURE:
-            for run in range(count):
-                if 0 < runs[run, 0] < len(labels):
-                    row = np.uint64(runs[run, 0])
-                    for cell in range(np.uint64(runs[run, 1]), np.uint64(runs[run, 2])):
-                        labels[row, cell] = flags & KIND
-        place = next_seed(open_marks, place)
+        count, area, flags = take_region(cells, space.shape[1], place, runs)
+        for run in range(count if area >= least_area or flags & SURE else 0):
+            line = np.uint32(runs[run, 0] // width)
+            if 1 < line <= len(labels):
+                out = labels[line - 1]
+                for at in range(runs[run, 0] - line * width, runs[run, 1] - line * width):
+                    out[at] = flags & KIND
+        place = next_seed(cells, words, place, space.size)
 
 
 class Growth:
     def __init__(self, width: int) -> None:
-        self._marks, self._runs = np.empty((ROWS + 1, width), np.uint8), new_runs((ROWS + 1) * width)
+        self._space = Space(ROWS + 1, width)
 
     def grow(self, marks: np.ndarray, ground: np.ndarray, least_area: float, labels: np.ndarray) -> None:
         """Fill all but the first row of `labels`, from ROWS rows of marks and ground."""
-        _grow(marks, ground, least_area, self._marks, self._runs, labels)
+        _grow(marks, ground, least_area, self._space.marks, self._space.runs, labels)

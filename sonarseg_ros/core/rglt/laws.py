@@ -4,6 +4,7 @@ Single cells of seabed follow a Weibull law. A mean over a neighbourhood is norm
 skew, and its deviation is measured, because speckle is correlated and seabed has texture. The other two are normal.
 """
 
+from functools import lru_cache
 from math import gamma, sqrt
 from statistics import NormalDist
 
@@ -12,12 +13,14 @@ import numpy as np
 from sonarseg_ros.core.arithmetic import exp, f32, log
 from sonarseg_ros.core.compiled import helper, kernel
 from sonarseg_ros.core.rglt.stdf import HIGHLIGHT, SEABED, SHADOW, UNFIT
-from sonarseg_ros.core.rows import TILE
+from sonarseg_ros.core.rows import POOL_REACH, TILE
+from sonarseg_ros.core.seabed.levelling import UNIT
 
 BAND = 128
 """Cells of range that share their laws."""
 _BINS, _GREATEST_ROOT = 128, 3.0
-_LOG_ROOTS = np.log((np.arange(_BINS) + 0.5) * _GREATEST_ROOT / _BINS).astype(f32)
+_LOG_ROOTS = np.log((np.arange(_BINS) + 0.5) * _GREATEST_ROOT / _BINS - 0.5 / UNIT).astype(f32)
+_POOLED = (2 * POOL_REACH + 1) ** 2
 _KEEP = 0.9
 _FEWEST = 16
 """Samples that make a law. A band's seabed also gets this many of the whole swath's."""
@@ -44,26 +47,28 @@ def fit_weibull(logs: np.ndarray, weights: np.ndarray, shape: float) -> tuple[fl
     return shape, exp(centre + log(total / count) / f32(shape))
 
 
-@kernel
+@helper
 def _gather(
     contrasts: np.ndarray, pooled: np.ndarray, classes: np.ndarray, histogram: np.ndarray, moments: np.ndarray
 ) -> None:
     """Fade the sums, and add one cell of each tile. `moments` is bands x classes x count, sum and squares."""
     for index in range(_BINS):
         histogram[index] *= _KEEP
-    for index in range(moments.size):
-        moments.flat[index] *= _KEEP
+    for band in range(len(moments)):
+        for kind in range(UNFIT):
+            for power in range(3):
+                moments[band, kind, power] *= _KEEP
     for strip in range(len(classes)):
-        row = strip * TILE + TILE // 2
+        row = POOL_REACH + strip * TILE + TILE // 2
         for tile in range(classes.shape[1]):
             kind, cell = classes[strip, tile], tile * TILE + TILE // 2
             if kind != UNFIT:
-                value, band = pooled[row, cell], cell // BAND
+                value, band = pooled[strip, cell] * (1 / (UNIT * _POOLED)), cell // BAND
                 moments[band, kind, 0] += 1
                 moments[band, kind, 1] += value
                 moments[band, kind, 2] += value * value
             if kind == SEABED:
-                histogram[np.uint64(min((contrasts[row, cell] + 1) * (_BINS / _GREATEST_ROOT), _BINS - 1))] += 1
+                histogram[np.uint64(min((contrasts[row, cell] + UNIT) * (_BINS / _GREATEST_ROOT / UNIT), _BINS - 1))] += 1
 
 
 @helper
@@ -76,7 +81,7 @@ def _log_normal(value: float, mean: float, deviation: float) -> float:
     return -0.5 * ((value - mean) / deviation) ** 2 - np.log(deviation * np.sqrt(2 * np.pi))
 
 
-@kernel
+@helper
 def _seed_levels(
     moments: np.ndarray, weibull: tuple[float, float], tails: tuple[float, float], pooling: bool, out: np.ndarray
 ) -> None:
@@ -96,6 +101,7 @@ def _seed_levels(
         for side, kind in enumerate((HIGHLIGHT, SHADOW)):
             level, sums = centre + spread * tails[side] if pooling else tails[side], moments[band, kind]
             mean, deviation = _normal(sums[0], sums[1], sums[2])
+            deviation = max(deviation, spread)  # A class at the pooling's limit has none of its own.
             step = spread * (0.1 if kind == HIGHLIGHT else -0.1)
             while sums[0] > _FEWEST and (mean - level) * step > 0:
                 root = (level + 1) / scale
@@ -106,33 +112,52 @@ def _seed_levels(
             out[side, band] = level
 
 
+@kernel
+def _fit(
+    contrasts: np.ndarray,
+    pooled: np.ndarray,
+    classes: np.ndarray,
+    test: tuple[float, float, bool],
+    shape: float,
+    sums: tuple[np.ndarray, np.ndarray],
+    levels: np.ndarray,
+) -> float:
+    (false_alarm, z, pooling), (histogram, moments) = test, sums
+    _gather(contrasts, pooled, classes, histogram, moments)
+    shape, scale = fit_weibull(_LOG_ROOTS, histogram, shape)  # Roots of Weibull amplitudes have twice their shape.
+    if not scale > 0:
+        return shape
+    first, second = scale * gamma(1 + 1 / shape), scale**2 * gamma(1 + 2 / shape)
+    third, fourth = scale**3 * gamma(1 + 3 / shape), scale**4 * gamma(1 + 4 / shape)
+    deviation = sqrt(max(fourth - second**2, 0))
+    levels[0, -1], levels[1, -1] = sqrt(second + deviation) - 1, sqrt(max(second - deviation, 0)) - 1
+    if pooling:
+        skew = (third - 3 * first * second + 2 * first**3) / max(second - first**2, 1e-6) ** 1.5
+        shift = (z * z - 1) / 6 * skew / sqrt(_POOLED)  # Cornish and Fisher.
+        tails = z + shift, shift - z
+    else:
+        tails = scale * (-np.log(false_alarm)) ** (1 / shape) - 1, scale * (-np.log1p(-false_alarm)) ** (1 / shape) - 1
+    _seed_levels(moments, (shape, np.float64(scale)), tails, pooling, levels)
+    return shape
+
+
+@lru_cache(maxsize=4)
+def _deviations(false_alarm: float) -> float:
+    return -NormalDist().inv_cdf(false_alarm)
+
+
 class Laws:
     def __init__(self, width: int) -> None:
         bands = -(-width // BAND)
-        self._histogram, self._moments = np.zeros(_BINS, f32), np.zeros((bands, UNFIT, 3))
-        self._weibull = 4.0, 1.0
-        self.seeds = np.full((2, bands), np.nan, f32)
-        """For highlight and shadow, the pooled contrast beyond which a cell of each band is a seed."""
-        self.similar = np.inf, -np.inf
-        """The contrasts of an amplitude one deviation above and below the seabed's mean."""
+        self._sums = np.zeros(_BINS, f32), np.zeros((bands, UNFIT, 3))
+        self._shape = 4.0
+        self.levels = np.array([[np.inf], [-1.0]]).repeat(bands + 1, axis=1)
+        """For highlight and shadow: the tested contrast beyond which a cell of each band is a seed, and last the
+        contrast of an amplitude one deviation from the seabed's mean."""
 
     def fit(
         self, contrasts: np.ndarray, pooled: np.ndarray, classes: np.ndarray, false_alarm: float, pooling: bool
     ) -> None:
-        _gather(contrasts, pooled, classes, self._histogram, self._moments)
-        shape, scale = fit_weibull(_LOG_ROOTS, self._histogram, self._weibull[0])
-        if not scale > 0:
-            return
-        # Roots of Weibull amplitudes are Weibull too, with twice the shape.
-        self._weibull = shape, scale
-        first, second, third, fourth = (scale**power * gamma(1 + power / shape) for power in (1, 2, 3, 4))
-        deviation = sqrt(max(fourth - second**2, 0))
-        self.similar = sqrt(second + deviation) - 1, sqrt(max(second - deviation, 0)) - 1
-        if pooling:
-            z = -NormalDist().inv_cdf(false_alarm)
-            skew = (third - 3 * first * second + 2 * first**3) / (second - first**2) ** 1.5
-            shift = (z * z - 1) / 6 * skew / 5  # Cornish and Fisher, for a mean of 25.
-            tails = z + shift, shift - z
-        else:
-            tails = tuple(scale * (-np.log(p)) ** (1 / shape) - 1 for p in (false_alarm, 1 - false_alarm))
-        _seed_levels(self._moments, self._weibull, tails, pooling, self.seeds)
+        """Learn from a block: its contrasts, the tested values along the middles of its strips, and its classes."""
+        test = false_alarm, _deviations(false_alarm), pooling
+        self._shape = _fit(contrasts, pooled, classes, test, self._shape, self._sums, self.levels)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sonarseg_ros.core.arithmetic import ZERO, f32, within
+from sonarseg_ros.core.arithmetic import ZERO, f32, lesser, within
 from sonarseg_ros.core.compiled import helper, kernel
 from sonarseg_ros.core.rows import BLOCK, TILE
 from sonarseg_ros.core.seabed.strips import first_tile
@@ -11,7 +11,7 @@ from sonarseg_ros.core.seabed.strips import first_tile
 _OUTLIER = f32(0.5)
 _ANGLES = 48
 # The beam pattern belongs to the sonar, so it is learnt in small steps over thousands of pings.
-_BEAM_STEP, _BEAM_MEMORY, _BEAM_DOUBT = f32(0.3), f32(512), f32(8)
+_BEAM_STEP, _BEAM_MEMORY, _BEAM_DOUBT = f32(0.3), f32(128), f32(3)
 
 
 @helper
@@ -60,18 +60,18 @@ def _expect(
     for strip in range(len(levels)):
         out, first = expected[strip], first_tile(bottom[strip], len(curve) - 1)
         nadir = f32(bottom[strip] * (_ANGLES / TILE)) if with_beam and bottom[strip] < TILE * first + 1 else ZERO
-        for tile in range(first, len(curve)):
-            out[tile] = curve[tile]
-            if nadir:
-                angle = nadir / (f32(tile) + f32(0.5))
-                lower = min(np.uint64(angle), np.uint64(_ANGLES - 1))
-                upper, share = lower + np.uint64(1), angle - f32(lower)
-                out[tile] += beam[0, lower] + share * (beam[0, upper] - beam[0, lower])
-                step = within(levels[strip, tile] - out[tile], -_BEAM_STEP, _BEAM_STEP)
-                if step == step:
-                    nearest = upper if share > 0.5 else lower
-                    beam[1, nearest] = min(beam[1, nearest] + f32(1), _BEAM_MEMORY)
-                    beam[0, nearest] += step / (beam[1, nearest] + _BEAM_DOUBT)
+        pattern, seen = beam[0], beam[1]
+        for tile in range(np.uint64(first), np.uint64(len(curve))):
+            angle = lesser(nadir / (f32(np.int32(tile)) + f32(0.5)), f32(_ANGLES - 0.5))
+            lower = np.uint32(np.int32(angle))
+            between = pattern[lower] + (angle - f32(np.int32(angle))) * (pattern[lower + 1] - pattern[lower])
+            out[tile] = curve[tile] + (between if nadir else ZERO)
+        for tile in range(first, len(curve) if nadir and strip == len(levels) - 1 else 0):
+            step = within(levels[strip, tile] - out[tile], -_BEAM_STEP, _BEAM_STEP)
+            if step == step:
+                nearest = np.uint64(lesser(nadir / (f32(tile) + f32(0.5)) + f32(0.5), f32(_ANGLES)))
+                seen[nearest] = lesser(seen[nearest] + f32(1), _BEAM_MEMORY)
+                pattern[nearest] += step / (seen[nearest] + _BEAM_DOUBT)
         for tile in range(first):
             out[tile] = out[first]
 

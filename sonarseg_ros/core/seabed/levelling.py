@@ -11,7 +11,9 @@ SEABED_GREY = 112
 """That of average seabed in the picture. Only missing data is 0."""
 _HALF_WHITE = f32(255 / SEABED_GREY - 1)
 _WATER, _NO_DATA, _SEABED = np.uint8(Label.WATER), np.uint8(Label.NO_DATA), np.uint8(Label.SEABED)
-_GREATEST_ROOT = f32(1e3)
+UNIT = 256
+"""A contrast of 1, in the 16-bit integers that hold contrasts."""
+_GREATEST_ROOT = f32(5)
 
 
 @kernel
@@ -47,6 +49,9 @@ def compare(
         values, earlier, later, contrast, kind = roots[row], factors[strip], factors[strip + 1], contrasts[row], ground[row]
         for cell in range(width):
             ratio = lesser(_GREATEST_ROOT, values[cell] * (earlier[cell] + share * (later[cell] - earlier[cell])))
-            contrast[cell] = ratio - ONE if (ratio == ratio) & (np.int32(cell) >= risen) else ZERO
-        for cell in range(width):
-            kind[cell] = _NO_DATA if values[cell] != values[cell] else _WATER if np.int32(cell) < first else _SEABED
+            contrast[cell] = np.int32((ratio if ratio == ratio else ONE) * f32(UNIT) + f32(0.5)) - UNIT
+            kind[cell] = _SEABED if ratio == ratio else _NO_DATA
+        for cell in range(min(risen, width)):
+            contrast[cell] = 0
+        for cell in range(min(first, width)):
+            kind[cell] |= _WATER

@@ -29,13 +29,16 @@ def _fill_unlit(
     for strip in range(len(levels)):
         level, out = levels[strip], lit[strip]
         first = first_tile(bottom[strip], len(level))
+        quietest = INF
         for tile in range(first):
             out[tile] = NAN
-            if first // 3 <= tile < first - 1 and level[tile] == level[tile]:  # Clear of the pulse and the seabed.
-                water[0], water[1] = water[0] + level[tile], water[1] + 1
+            if tile >= first // 3:  # The receiver may be muted at first.
+                quietest = lesser(level[tile], quietest)
+        if quietest < INF:
+            water[0], water[1] = water[0] + quietest, water[1] + 1
         silence = greater(f32(water[0] / water[1]) + above_water, -INF)
         # Ground that is quieter than the water is unlit, however gradually it got there.
-        least = greater(f32(water[0] / water[1]) + _SHADOW / f32(2), -INF) if fall < INF else -INF
+        least = greater(f32(water[0] / water[1]) + f32(limits[4]), -INF)
         ridge, before, darkest, unlit = -INF, -INF, INF, False
         for tile in range(first, len(level)):
             own, edge = level[tile], greater(silence, ridge - _DEEP)
@@ -53,7 +56,7 @@ def _fill_unlit(
 
 class Relief:
     def __init__(self, tiles: int, fitted: Fitted) -> None:
-        self._limits = fitted.above_water, fitted.fall, fitted.still_fallen, fitted.range_loss
+        self._limits = fitted.above_water, fitted.fall, fitted.still_fallen, fitted.range_loss, fitted.least_lit
         self._water = np.zeros(2)
         self._was_unlit = np.zeros(tiles, bool)
 
@@ -62,5 +65,5 @@ class Relief:
 
         `seabed` is the latest background, or NaN.
         """
-        limits = self._limits if on else (0.0, np.inf, np.inf, 0.0)
+        limits = self._limits if on else (0.0, np.inf, np.inf, 0.0, -np.inf)
         _fill_unlit(levels, bottom, seabed, limits, self._water, self._was_unlit, lit)

@@ -45,7 +45,7 @@ def _lit(height: np.ndarray, reach: float, shine: np.ndarray | float, glint: flo
 
 def small_body(chance: Chance) -> Body:
     """A cylinder, cone, box or rock. Many a mine is no brighter than the seabed but for a thin rim."""
-    length, angle, aspect = chance.scale(7, 60), chance.between(0, pi), chance.scale(0.55, 1.6)
+    length, angle, aspect = chance.scale(6, 56), chance.between(0, pi), chance.scale(0.55, 1.6)
     kind = chance.below(4)
     width = max(length / (chance.scale(3, 9) if kind == 0 else chance.scale(1, 2)), 2.5)
     along, across = _window(length, width, angle, aspect)
@@ -91,6 +91,20 @@ def lone_body(chance: Chance) -> Body:
     return Body(factor.astype(np.float32), body.solid, body.solid & False, 0.7)
 
 
+def hollow_body(chance: Chance) -> Body:
+    """A stone in the pit that the current has scoured around it, or the pit alone: dark first, and then bright."""
+    rows, columns = chance.scale(3.5, 14), chance.scale(7, 24)
+    y, x = _axes(int(2 * rows) + 6, int(4 * columns) + 6, 0, 1)
+
+    def blob(middle: float, width: float, height: float = 1) -> np.ndarray:
+        return ((x - middle * columns) / (width * columns)) ** 2 + (y / (height * rows)) ** 2 < 0.25
+
+    pit, factor = blob(-1, 1), np.ones(np.broadcast(y, x).shape, np.float32)
+    stone, shadow = blob(-0.3, chance.between(0.3, 0.9), 0.9), blob(0.7, chance.between(1, 2.2), 0.8) & chance(0.6)
+    factor[pit | shadow], factor[stone] = chance.scale(0.1, 0.45), chance.scale(1.3, 4)
+    return Body(factor, stone | pit, shadow)
+
+
 def wreck(chance: Chance) -> Body:
     """A hull with a rim, ribs, holds, deckhouses and masts, whole or broken."""
     length, aspect = chance.scale(70, 620), chance.scale(0.6, 1.8)
@@ -101,7 +115,7 @@ def wreck(chance: Chance) -> Body:
     inside = (1 - bow) * (width / 2) - np.abs(across) + chance.scale(0.005, 0.1) * width * chance.field(shape, width / 4)
     hull, rim = inside > 0, inside < max(width * chance.between(0.03, 0.12), 1.5)
     height = 1 + rim * chance.between(0, 0.3) + chance.between(0, 0.2) * chance.field(shape, width * chance.scale(0.1, 1))
-    shine = np.exp(chance.between(0.1, 0.8) * chance.field(shape, chance.scale(2, 4 + width / 4))) * chance.scale(0.7, 3)
+    shine = np.exp(chance.between(0.1, 0.8) * chance.field(shape, chance.scale(2, 4 + width / 4))) * chance.scale(0.55, 2.8)
     shine *= 1 + rim * chance.between(0, 2)
     for place, share in (along, 0.55), (across, 0.25):
         if chance(share):
@@ -112,9 +126,9 @@ def wreck(chance: Chance) -> Body:
         rise = chance.between(-0.7, 0.8)
         height, shine = height + part * rise, shine * np.where(part, chance.scale(0.2, 0.8) if rise < 0 else 1.3, 1)
     height = np.maximum(height, 0.05) * np.clip(inside / chance.scale(0.5, width / 4), 0, 1) * hull
-    reach = chance.scale(2, 10) if chance(0.2) else min(width * chance.scale(0.4, 3.5), 330)
+    reach = chance.scale(2, 14) if chance(0.3) else min(width * chance.scale(0.4, 3.5), 330)
     body = _lit(height.astype(np.float32), reach, shine.astype(np.float32), chance.scale(0.3, 4), chance.scale(0.03, 0.5))
-    if chance(0.15):  # Pictures are not always laid with range to the right.
+    if chance(0.22):  # Pictures are not always laid with range to the right.
         way = 1 if chance(0.5) else -1
         return Body(*(np.ascontiguousarray(part.T[::way]) for part in body[:3]))
     return body
@@ -135,13 +149,14 @@ def any_small_body(chance: Chance) -> Body:
         rows = chance.scale(3, 60)
         columns = chance.scale(4, 10 + rows)
         return plain_body(chance, rows, columns, max(columns * chance.scale(1, 6), 8))
-    return lone_body(chance) if chance(0.05) else sprawling_body(chance) if chance(0.12) else small_body(chance)
+    kinds, shares = (lone_body, hollow_body, sprawling_body, small_body), (0.05, 0.12, 0.13, 0.7)
+    return kinds[chance.rng.choice(len(kinds), p=shares)](chance)
 
 
 def any_large_body(chance: Chance) -> Body:
-    if chance(0.25):
+    if chance(0.2):
         return plain_body(chance, chance.scale(60, 700), chance.scale(20, 170), chance.scale(40, 340))
-    return pipeline(chance) if chance(0.16) else wreck(chance)
+    return pipeline(chance) if chance(0.12) else wreck(chance)
 
 
 def draw(body: Body, scene: Scene, chance: Chance) -> None:
@@ -149,7 +164,8 @@ def draw(body: Body, scene: Scene, chance: Chance) -> None:
     rows, columns = body.factor.shape
     top = chance.below(ROWS) - rows // 2 if rows < 2 * ROWS else -chance.below(ROWS)
     nearest = int(scene.bottom[max(top, 0) : top + rows].max()) - 4
-    left = nearest + chance.below(max(COLUMNS - nearest - min(columns * 0.7, 250), 1))
+    room = 50 if columns < 50 and chance(0.2) else COLUMNS - nearest - min(columns * 0.7, 250)
+    left = nearest + chance.below(max(room, 1))
     place = np.s_[max(top, 0) : top + rows, max(left, 0) : left + columns]
     ground = scene.samples[place]
     own = np.s_[max(-top, 0) :, max(-left, 0) :]
@@ -167,7 +183,8 @@ def draw(body: Body, scene: Scene, chance: Chance) -> None:
     softened = blurred(factor, chance.between(0, 1.1), chance.between(0, 1.1))
     scene.samples[place] = ground * (1 + cover * (level / fine - 1)) * softened
     scene.objects[place][around] = UNSURE
-    scene.objects[place][whole > 0] = scene.number(body.score)
+    # The smallest are as likely to be stones as anything that was looked for.
+    scene.objects[place][whole > 0] = scene.number(min(body.score, 0.6 + size / 60))
 
 
 def _shows(factor: np.ndarray, whole: np.ndarray, size: float, samples: np.ndarray, corner: tuple[int, int]) -> bool:
@@ -180,4 +197,4 @@ def _shows(factor: np.ndarray, whole: np.ndarray, size: float, samples: np.ndarr
     window = (min(max(int(size / 3), 3), 15),) * 2
     clutter = cv2.blur(np.sqrt(near), window)
     contrast = (cv2.blur(np.sqrt(factor), window) - 1)[whole]
-    return bool(np.sqrt(np.mean(contrast**2)) > (1.3 if size < 80 else 0.9) * clutter.std() / clutter.mean())
+    return bool(np.sqrt(np.mean(contrast**2)) > (1.15 if size < 80 else 0.8) * clutter.std() / clutter.mean())

@@ -43,7 +43,7 @@ def scenes(sources: Sequence[Source], chance: Chance) -> Iterator[Scene]:
             for texture in grounds.sediments, grounds.ripples:
                 if chance(0.1):
                     scene.samples *= np.exp(texture(chance) * 0.7)
-        if chance(0.45 if made_up else 0.15):
+        if chance(0.55 if made_up else 0.2):
             bodies.draw(bodies.any_large_body(chance), scene, chance)
         for _ in range(chance.below(7) if chance(0.8 if made_up else 0.5) else 0):
             bodies.draw(bodies.any_small_body(chance), scene, chance)
@@ -70,7 +70,7 @@ def picture_of(samples: np.ndarray, nadir: bool, coding: Coding = Coding.UNKNOWN
 def example_of(scene: Scene, chance: Chance) -> Example:
     # Sometimes with the coding misjudged, so that the detector does not depend on it.
     misjudged = chance(0.25)
-    samples = scene.samples ** np.float32(chance.scale(0.6, 1.3)) if misjudged else scene.samples
+    samples = scene.samples ** np.float32(chance.scale(0.5, 1.3)) if misjudged else scene.samples
     picture = picture_of(samples, scene.nadir, Coding.AMPLITUDE if misjudged else Coding.UNKNOWN)
     objects = scene.objects[PATCH // 2 :: PATCH, PATCH // 2 :: PATCH]
     bare = objects == 0

@@ -67,8 +67,8 @@ def dropouts(scene: Scene, chance: Chance) -> None:
 def recode(scene: Scene, chance: Chance) -> None:
     """Another sonar's smoothing, coding and ceiling."""
     samples, known = scene.samples, scene.samples > 0
-    if chance(0.15):
-        samples = blurred(samples, chance.scale(0.4, 2), chance.scale(0.4, 2)) * known
+    if chance(0.25):
+        samples = blurred(samples, (size := chance.scale(0.4, 2.5)), size * chance.scale(0.5, 2)) * known
     samples = samples / max(float(samples[::4, ::4].sum() / max(known[::4, ::4].sum(), 1)), 1e-9)
     if chance(0.1):
         samples = np.maximum(np.log(samples + 1e-3) + chance.between(3, 7), 0.01) * known

@@ -42,7 +42,9 @@ def real_ground(source: Source, chance: Chance) -> Scene:
     count, numbers = cv2.connectedComponents(((objects > 0) & (objects < UNSURE)).view(np.uint8))  # Some are mirrored.
     objects, scores = np.where(numbers, numbers, objects).astype(np.uint8), [1.0] * (count - 1)
     nadir = source.nadir and left < 0.08 * width * across
-    return Scene(samples.astype(np.float32), np.zeros(ROWS), nadir, objects, scores, trust=source.trust)
+    profile = samples[::8, :end].mean(axis=0)
+    bottom = np.flatnonzero(profile[: end // 2] < 0.25 * np.median(profile)).max(initial=0)
+    return Scene(samples.astype(np.float32), np.full(ROWS, bottom), nadir, objects, scores, trust=source.trust)
 
 
 def sediments(chance: Chance) -> np.ndarray:

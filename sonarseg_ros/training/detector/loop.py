@@ -15,7 +15,7 @@ from sonarseg_ros.training.detector.examples import Example
 from sonarseg_ros.training.detector.network import DetectorNetwork, Memory
 
 _BATCH, _POOL = 4, 3000
-_IMPORTANCE = torch.tensor([1.0, 0.04, 0.1]).view(1, 3, 1, 1)
+_IMPORTANCE = torch.tensor([1.0, 0.05, 0.1]).view(1, 3, 1, 1)
 """Of a patch of each target: large objects and stray echoes have many."""
 _REPORT_STEPS = 500
 
@@ -50,7 +50,7 @@ def _batch(chosen: Sequence[Example], rng: np.random.Generator) -> tuple[torch.T
 
 def _loss(log_odds: torch.Tensor, lag: int, targets: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
     """Cross-entropy, weighted toward the patches that are wrong: nearly all are plainly bare."""
-    log_odds = log_odds[:, :, lag // PATCH :].float()
+    log_odds = functional.pixel_shuffle(log_odds, 2)[:, :, lag // PATCH :].float()
     own = np.s_[:, : log_odds.shape[1], : log_odds.shape[2]]
     entropy = functional.binary_cross_entropy_with_logits(log_odds, targets[own], reduction="none")
     error = (log_odds.sigmoid() - targets[own]).abs()

@@ -10,8 +10,8 @@ from sonarseg_ros.core.rows import MARK_LAG, PATCH, SCORE_LAG, TILE
 _STEM, _FINE, _COARSE, _HEAD = 16, 32, 48, 16
 _PATCHES = (TILE // PATCH) ** 2
 _HINTS, _SCORES = 3, 2
-_DELAY = (SCORE_LAG - MARK_LAG) // TILE + 1
-"""Strips for which the fine features wait for the coarse ones to see further."""
+# Strips for which the fine features wait, while the coarse ones see further. They are centred a strip back already.
+_HINT_DELAY, _SCORE_DELAY = MARK_LAG // TILE - 1, SCORE_LAG // TILE - 1
 
 
 class Memory:
@@ -52,8 +52,8 @@ class DetectorNetwork(nn.Module):
         self.down = Layer(_COARSE, _COARSE, stride=2)
         self.wide = nn.ModuleList([Layer(_COARSE, _COARSE, dilation=dilation) for dilation in (1, 2, 4)])
         self.context = Layer(_COARSE, _COARSE, 1)
-        self.to_hints, self.to_scores = Layer(_COARSE, _HEAD, 1), Layer(_COARSE, _FINE, 1)
-        self.hint_layer, self.score_layer = Layer(_FINE, _HEAD), Layer(_FINE, _HEAD, 1)
+        self.to_hints, self.to_scores = Layer(_COARSE, _FINE, 1), Layer(_COARSE, _FINE, 1)
+        self.hint_layer, self.score_layer = Layer(_FINE, _HEAD, 1), Layer(_FINE, _HEAD, 1)
         self.hints, self.scores = Layer(_HEAD, _HINTS * _PATCHES, 1), Layer(_HEAD, _SCORES * _PATCHES, 1)
         with torch.no_grad():
             for layer in *self.wide, self.hints, self.scores:
@@ -62,7 +62,10 @@ class DetectorNetwork(nn.Module):
                 nn.init.constant_(head.bias, -3)  # type: ignore[arg-type]
 
     def forward(self, x: torch.Tensor, memory: Memory) -> tuple[torch.Tensor, torch.Tensor]:
-        """Log odds by patch: of small, large and stray, MARK_LAG rows back; of small and large, SCORE_LAG rows back."""
+        """Log odds of small, large and stray, MARK_LAG rows back, and of small and large, SCORE_LAG rows back.
+
+        Each has a channel for each patch of a tile, in the order of `pixel_shuffle`.
+        """
         fine = self.stem.relu(x, memory)
         for layer in self.fine:
             fine = layer.relu(fine, memory)  # type: ignore[operator]
@@ -73,10 +76,10 @@ class DetectorNetwork(nn.Module):
         for layer in self.wide:
             coarse = coarse + layer.relu(coarse, memory)  # type: ignore[operator]
         context = self.context.relu(middle + _doubled(coarse), memory)
-        early = functional.relu(self.hint_layer(memory.before(fine, 2)) + _doubled(self.to_hints(context)))
-        late = functional.relu(memory.before(fine, _DELAY)[:, :, :-_DELAY] + _doubled(self.to_scores(context)))
-        late = self.score_layer.relu(late, memory)
-        return functional.pixel_shuffle(self.hints(early), 2), functional.pixel_shuffle(self.scores(late), 2)
+        past = memory.before(fine, _SCORE_DELAY)
+        early = functional.relu(past[:, :, _SCORE_DELAY - _HINT_DELAY : -_HINT_DELAY] + _doubled(self.to_hints(context)))
+        late = functional.relu(past[:, :, :-_SCORE_DELAY] + _doubled(self.to_scores(context)))
+        return self.hints(self.hint_layer.relu(early, memory)), self.scores(self.score_layer.relu(late, memory))
 
 
 def _doubled(x: torch.Tensor) -> torch.Tensor:
