@@ -195,13 +195,13 @@ def _overlap(a: Contact, b: Contact) -> bool:
     return pings and a.first_sample <= b.last_sample and b.first_sample <= a.last_sample
 
 
-def compile_kernels() -> None:
-    """Compile every kernel, or load it from the cache, so that no ping has to wait."""
-    image = np.random.default_rng(0).rayleigh(1.0, (96, 256)).astype(np.float32)
-    image[:, :40] *= 0.02
-    image[40:56, 120:130] *= 10
-    image[40:56, 130:170] *= 0.02
-    for config in Config(), Config().updated({"method.pooling": False, "method.max_cells": 128}):
-        pipeline = Pipeline(config)
+def compile_kernels(detector: str = Config.detection.model) -> None:
+    """Compile every kernel, or load it from the cache, and load this detector, so that no ping has to wait."""
+    image = np.random.default_rng(0).rayleigh(1.0, (96, 512)).astype(np.float32)
+    image[:, :80] *= 0.02
+    image[40:56, 240:260] *= 10
+    image[40:56, 260:340] *= 0.02
+    for model in detector, "":
+        pipeline = Pipeline(Config().updated({"detection.model": model, "method.max_cells": 256}))
         pipeline.push_rows(image)
         pipeline.new_line()

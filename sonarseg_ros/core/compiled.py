@@ -1,11 +1,13 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
+from logging import getLogger
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 import numba
+from numba.core import event
 
 # Sums may be reordered so that they vectorise, but NaN stays meaningful: it marks missing samples.
 _OPTIONS: dict[str, Any] = {
@@ -15,6 +17,23 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 _SOURCES = crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
+
+
+class _Announcer(event.Listener):
+    """Says, once, why the program seems to hang."""
+
+    _said = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        if not self._said and compilation.data["dispatcher"].py_func.__module__.startswith("sonarseg_ros.core"):
+            self._said = True
+            getLogger("sonarseg_ros").warning("sonarseg: compiling, which takes a while once after installing")
+
+    def on_end(self, compilation: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -18,7 +18,7 @@ CONTACT_COLOUR: Colour = (255, 255, 0)
 
 
 def tint(
-    picture: np.ndarray, labels: np.ndarray, colours: Mapping[int, Colour] = LABEL_COLOURS, strength: float = 0.5
+    picture: np.ndarray, labels: np.ndarray, colours: Mapping[int, Colour] = LABEL_COLOURS, strength: float = 0.35
 ) -> np.ndarray:
     """An RGB copy of a grey or RGB picture, with each label that has a colour blended in."""
     rgb = cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture.copy()

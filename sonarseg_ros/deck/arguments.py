@@ -34,6 +34,9 @@ def add_commands(subparsers: Any) -> None:
     _add_output(process, "the folder for the results")
     process.add_argument("--model", metavar="NAME", help="also classify terrain, with `terrain` or an ONNX file")
     process.add_argument(
+        "--detector", metavar="NAME", help="`objects` (default), a detector's ONNX file, or `none` for RGLT alone"
+    )
+    process.add_argument(
         "--sensitivity", type=float, metavar="S", help="0 to 1; higher finds fainter objects and more false ones"
     )
     process.add_argument(

@@ -100,8 +100,8 @@ class _Labeller:
     def _push_run(self, rows: Rows, run: slice) -> None:
         pipeline, samples = self._pipelines[rows.side], rows.samples[run]
         if samples.ndim == 2:
-            scale = rows.resolution, rows.first_range
-            self._take(pipeline.push_rows(samples, rows.times[run], *scale, rows.altitudes[run], rows.poses[run]))
+            scale, navigation = (rows.resolution, rows.first_range), (rows.altitudes[run], rows.poses[run])
+            self._take(pipeline.push_rows(samples, rows.times[run], *scale, *navigation, rows.coding))
         else:
             for _, ping in list(rows.pings())[run]:
                 self._take(pipeline.push(ping))

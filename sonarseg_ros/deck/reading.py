@@ -13,6 +13,8 @@ _SHORTHANDS = {"range": "input.range", "model": "cnn.model", "sensitivity": "det
 def parameters_from(arguments: Namespace) -> Parameters:
     parameters = read_parameter_file(arguments.params_file) if arguments.params_file else Parameters()
     given = {name: getattr(arguments, option, None) for option, name in _SHORTHANDS.items()}
+    detector = getattr(arguments, "detector", None)
+    given["detection.model"] = "" if detector == "none" else detector
     return parameters.updated({name: value for name, value in given.items() if value is not None})
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sonarseg_ros.core.types import Ping, Pose, Side
+from sonarseg_ros.core.types import Coding, Ping, Pose, Side
 from sonarseg_ros.messages.config import Input, NavigationInput
 
 BATCH_BYTES = 4 << 20
@@ -61,6 +61,7 @@ class Rows:
     times: np.ndarray
     altitudes: np.ndarray
     poses: list[Pose | None]
+    coding: Coding = Coding.UNKNOWN
 
     @classmethod
     def bare(
@@ -74,7 +75,7 @@ class Rows:
         for samples, time, altitude, pose in zip(
             self.samples, self.times.tolist(), self.altitudes.tolist(), self.poses, strict=True
         ):
-            yield self.side, Ping(samples, time, self.resolution, self.first_range, altitude, pose)
+            yield self.side, Ping(samples, time, self.resolution, self.first_range, altitude, pose, self.coding)
 
 
 Batch = list[Rows]
@@ -154,6 +155,7 @@ def _stacked(held: list[tuple[Side, Ping]]) -> Batch:
                 np.array([ping.time for ping in pings]),
                 np.array([ping.altitude for ping in pings]),
                 [ping.pose for ping in pings],
+                pings[0].coding,
             )
             batch.append(rows)
     return batch

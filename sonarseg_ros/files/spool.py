@@ -27,6 +27,8 @@ class Piece:
     rows: int
     columns: int
     places: list[Place]
+    span: tuple[float, float, str]
+    """The near and far end of its last ping, and their unit."""
 
     def pictures(self) -> np.ndarray:
         """Level and labels, as 2 x rows x columns."""
@@ -74,7 +76,15 @@ class Spool:
         self._file.write(footprints.tobytes())
         self._altitudes[side] = footprints["altitude"][-1]
         path, pings = Path(self._file.name), sum(len(block.level) for block in blocks)
-        self.pieces.append(Piece(path, offset, side, blocks[0].first_ping, pings, len(footprints), columns, places))
+        first_ping, span = blocks[0].first_ping, _span(blocks[-1])
+        self.pieces.append(Piece(path, offset, side, first_ping, pings, len(footprints), columns, places, span))
+
+
+def _span(block: Block) -> tuple[float, float, str]:
+    samples = block.labels.shape[1]
+    if not block.resolution > 0:
+        return 0, samples, ""
+    return block.first_range, block.first_range + samples * block.resolution, " m"
 
 
 def _joined(parts: list[np.ndarray], kept: slice, columns: int, method: int) -> np.ndarray:

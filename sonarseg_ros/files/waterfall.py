@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from sonarseg_ros.core.drawing import CONTACT_COLOUR, tint
+from sonarseg_ros.core.rulers import draw_ping_scale, draw_range_scale
 from sonarseg_ros.core.types import Contact, Label, Side
 from sonarseg_ros.files.png import PngEncoder
 from sonarseg_ros.files.spool import Piece
@@ -15,6 +16,7 @@ from sonarseg_ros.files.spool import Piece
 _MOST_COLUMNS = 800
 _LEAST_COLUMNS = 256
 _MOST_ROWS = 4096
+_LEAST_SCALE_GAP = 40
 Box = tuple[int, int, int, int]
 
 
@@ -81,9 +83,25 @@ def draw_waterfall(pieces: Sequence[Piece], class_strips: Iterable[tuple[Side, i
     return Waterfall(frame, level, labels, classes)
 
 
-def write_overlay(path: Path, waterfall: Waterfall, contacts: Iterable[tuple[Contact, int]]) -> None:
+def _draw_scales(picture: np.ndarray, frame: Frame, pieces: Sequence[Piece]) -> None:
+    """Range is marked at the top, and again below any change of it."""
+    draw_ping_scale(picture, 0, frame.pings)
+    for index, side in enumerate(frame.sides):
+        edges, shown, lowest = (index * frame.columns, (index + 1) * frame.columns), 0.0, -_LEAST_SCALE_GAP
+        nadir, edge = edges[::-1] if side is Side.PORT else edges
+        for piece in reversed([piece for piece in pieces if piece.side is side]):
+            (near, far, unit), row = piece.span, frame.rows - (piece.first_ping + piece.pings) * frame.rows // frame.pings
+            if abs(far - shown) > far / 50 and row >= lowest + _LEAST_SCALE_GAP:
+                draw_range_scale(picture, row, nadir, edge, (near, far), unit)
+                shown, lowest = far, row
+
+
+def write_overlay(
+    path: Path, waterfall: Waterfall, pieces: Sequence[Piece], contacts: Iterable[tuple[Contact, int]]
+) -> None:
     """`contacts` come with the width of their pings."""
     picture = tint(waterfall.level, waterfall.labels)
+    _draw_scales(picture, waterfall.frame, pieces)
     for contact, samples in contacts:
         left, top, right, bottom = waterfall.frame.box(contact, samples)
         cv2.rectangle(picture, (left - 2, top - 2), (right + 1, bottom + 1), CONTACT_COLOUR)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sonarseg_ros.core.types import MAX_BEAMS, MAX_SAMPLES, Ping, PingError, Side
+from sonarseg_ros.core.types import MAX_BEAMS, MAX_SAMPLES, Coding, Ping, PingError, Side
 from sonarseg_ros.messages.config import Input
 from sonarseg_ros.messages.stamps import TopicClock
 
@@ -46,6 +46,8 @@ def _values(data: Any, code: str, big_endian: bool) -> np.ndarray:
 class SonarAdapter:
     """Reads the messages of one topic. `side` is that of its one-sided messages."""
 
+    _coding = Coding.UNKNOWN
+
     def __init__(self, side: Side, settings: Input) -> None:
         self._side = side
         self._settings = settings
@@ -65,7 +67,7 @@ class SonarAdapter:
             raise PingError("not finite", "every sample is NaN or infinite")
         if not (isfinite(resolution) and resolution > 0):
             resolution = self._settings.range / (skipped + samples.shape[-1]) or nan
-        return Ping(samples, time, resolution, skipped * resolution if resolution > 0 else 0.0)
+        return Ping(samples, time, resolution, skipped * resolution if resolution > 0 else 0.0, coding=self._coding)
 
 
 class _RawSonarImage(SonarAdapter):
@@ -92,6 +94,8 @@ class _RawSonarImage(SonarAdapter):
 
 class _Omniscan(SonarAdapter):
     """Each ping is scaled between its own two levels in decibels; amplitude makes pings comparable."""
+
+    _coding = Coding.AMPLITUDE
 
     def _read(self, message: Any, time: float) -> Pings:
         counts = np.asarray(message.pwr_data if hasattr(message, "pwr_data") else message.pwr_results, np.float32)

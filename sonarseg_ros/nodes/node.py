@@ -87,7 +87,7 @@ class SonarsegNode(LifecycleNode):
         cnn = self.settings.cnn
         model = load_model(cnn.model, cnn.threads, cnn.providers) if cnn.model else None
         self.get_logger().info("loading the kernels; the first start after installing compiles them")
-        compile_kernels()
+        compile_kernels(self.settings.detection.model)
         # Drawn by lot, as a vehicle's clock may start from the same time at every boot.
         run = 100_000_000 + randbelow(800_000_000)
         name = self.get_fully_qualified_name().strip("/").replace("/", ".")

@@ -9,6 +9,7 @@ import numpy as np
 from sonarseg_ros.cnn.colours import CLASS_COLOURS
 from sonarseg_ros.cnn.tagging import UNCLASSIFIED, Terrain
 from sonarseg_ros.core.drawing import CONTACT_COLOUR, tint
+from sonarseg_ros.core.rulers import draw_ping_scale, draw_range_scale
 from sonarseg_ros.core.types import Block, Contact, Label, Side
 from sonarseg_ros.messages.results import CONTACTS_A_RUN
 from sonarseg_ros.parameters import Output
@@ -31,10 +32,12 @@ class Overlay:
         self._half = settings.waterfall_width // 2
         self._terrains = terrains
         self._strips: dict[Side, deque[_Strip]] = {side: deque() for side in Side}
+        self._near_ends = dict.fromkeys(Side, (0.0, ""))
 
     def add(self, block: Block) -> None:
         strips, resolution = self._strips[block.side], block.resolution if block.resolution > 0 else 1.0
         samples = block.labels.shape[1]
+        self._near_ends[block.side] = block.first_range, " m" if block.resolution > 0 else ""
         strips.append(_Strip(block.first_ping, block.level, block.cell_labels, samples, resolution, block.contacts))
         while strips[0].first_ping + len(strips[0].level) <= block.first_ping + len(block.level) - self._pings:
             strips.popleft()
@@ -42,7 +45,11 @@ class Overlay:
     def draw(self) -> np.ndarray:
         reach = max((strip.samples * strip.resolution for side in Side for strip in self._strips[side]), default=1.0)
         picture = np.hstack([self._side(Side.PORT, reach)[:, ::-1], self._side(Side.STARBOARD, reach)])
+        end = max(map(self._end, Side))
+        draw_ping_scale(picture, end - self._pings, end)
         for side in Side:
+            near, unit = self._near_ends[side]
+            draw_range_scale(picture, 0, self._half, self._half * (1 - side.sign), (near, near + reach), unit)
             self._draw_contacts(picture, side, reach)
         return picture
 

@@ -28,7 +28,7 @@ _WIDEST_LEVELS = 1.5
 """No stretch may spread the seabed's log levels by more than this deviation. Smoothed pictures have no speckle."""
 _STRAIGHT = 0.03
 """Bend times roughness is under this by chance. From twice this, it is believed in full."""
-_MEMORY, _SETTLED, _SETTLED_PERIOD = 128, 2, 16  # In blocks.
+_MEMORY, _SETTLED, _SETTLED_PERIOD = 512, 2, 16  # In blocks.
 _OFFSET_SIGN = -0.1
 """Bend times roughness is about -0.5 for amplitudes on an offset, and 0 or more for any other coding."""
 _BEYOND_CEILING = f32(1.25)

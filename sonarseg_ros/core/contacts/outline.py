@@ -1,11 +1,10 @@
 """Where within a proposal the object stands, and where its shadow falls."""
 
-from math import nan
 from typing import NamedTuple
 
 import numpy as np
 
-from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.compiled import helper, kernel
 from sonarseg_ros.core.rows import PATCH
 from sonarseg_ros.core.types import Label
 
@@ -53,29 +52,63 @@ def _extent(labels: np.ndarray, spans: np.ndarray, skipped: int) -> tuple[int, i
     return lit, unlit, first_row, end_row, first_cell
 
 
+@helper
+def _trace(label: np.ndarray, first_cell: int, end_cell: int) -> tuple[int, int, int, int, int]:
+    """The end of a row's labels, and both ends of its highlight and of its longest shadow; -1 for none."""
+    front = back = start = end = run_start = run_end = -1
+    for cell in range(first_cell, len(label)):
+        # Noise makes holes in a faint shadow, but only a highlight or a wide gap ends it.
+        in_run, kind = run_end >= max(back, 0) and cell - run_end <= _WIDEST_HOLE, label[np.uint64(cell)]
+        if cell >= end_cell and (not in_run or kind == _HIGHLIGHT):
+            break
+        if kind == _HIGHLIGHT:
+            front, back = cell if front < 0 else front, cell + 1
+        elif kind == _SHADOW:
+            run_start, run_end = run_start if in_run else cell, cell + 1
+            if run_end - run_start > end - start:
+                start, end = run_start, run_end
+    far = min(max(back, run_end), end_cell + _LONGEST_SPUR)
+    if front >= end > 0 and end - start > back - front:  # That is the ground beyond a shadow.
+        front = -1
+    return far, front, start if start > front else back, start, end
+
+
+@helper
+def _quantile(values: np.ndarray, share: float) -> float:
+    """By counting, which compiles far sooner than a sort."""
+    best = np.inf
+    for index in range(len(values)):
+        rank = 0
+        for other in range(len(values)):
+            rank += values[other] <= values[index]
+        best = min(best, values[index] if rank > share * (len(values) - 1) + 0.5 else np.inf)
+    return best
+
+
 @kernel
-def _trace(labels: np.ndarray, spans: np.ndarray, skipped: int, first_row: int, step: int, edges: np.ndarray) -> None:
-    """For some rows: the row, the end of its labels, and both ends of its highlight and of its longest shadow."""
-    for index in range(len(edges)):
-        row = first_row + index * step
-        label, span = labels[row], spans[(row + skipped) // PATCH]
-        far = front = back = start = end = run_start = run_end = -1
-        for cell in range(span[0], len(label)):
-            # Noise makes holes in a faint shadow, but only a highlight or a wide gap ends it.
-            in_run, kind = run_end >= max(back, 0) and cell - run_end <= _WIDEST_HOLE, label[np.uint64(cell)]
-            if cell >= span[1] and (not in_run or kind == _HIGHLIGHT):
-                break
-            if kind == _HIGHLIGHT:
-                front, back = cell if front < 0 else front, cell + 1
-            elif kind == _SHADOW:
-                run_start, run_end = run_start if in_run else cell, cell + 1
-                if run_end - run_start > end - start:
-                    start, end = run_start, run_end
-        far = min(max(back, run_end), span[1] + _LONGEST_SPUR)
-        if front >= end > 0 and end - start > back - front:  # That is the ground beyond a shadow.
-            front = -1
-        edge = edges[index]
-        edge[0], edge[1], edge[2], edge[3], edge[4], edge[5] = row, far, front, start if start > front else back, start, end
+def _outline(
+    labels: np.ndarray, spans: np.ndarray, skipped: int, rows: tuple[int, int], origin: float, cells: float
+) -> tuple[int, float, float, float, float]:
+    found = np.empty((5, _MOST_ROWS))
+    ends, fronts, backs, starts, shares = found[0], found[1], found[2], found[3], found[4]
+    marked = lit = shaded = measured = lit_rows = shaded_rows = 0
+    for row in range(rows[0], rows[1], -((rows[0] - rows[1]) // _MOST_ROWS)):
+        span = spans[(row + skipped) // PATCH]
+        far, front, back, start, end = _trace(labels[row], np.int64(span[0]), np.int64(span[1]))
+        if far >= 0:
+            ends[marked], marked = far, marked + 1
+        if front >= 0:
+            fronts[lit], backs[lit], lit, lit_rows = front, back, lit + 1, lit_rows + row
+        if start >= 0:
+            starts[shaded], shaded, shaded_rows = start, shaded + 1, shaded_rows + row
+            if end < cells - _END_MARGIN:
+                shares[measured], measured = (end - start) / (origin + end), measured + 1
+    share = _quantile(shares[:measured], 0.9) if 2 * measured > shaded else np.nan
+    near = _quantile(fronts[:lit], 0.1) if lit else _quantile(starts[:shaded], 0.3)
+    middle = shaded_rows / shaded if shaded > lit else lit_rows / lit
+    # The shadow of a mast can run on for several times the wreck's width.
+    end_cell = min(_quantile(ends[:marked], 1.0), _quantile(ends[:marked], 0.9) + _LONGEST_SPUR)
+    return int(end_cell), middle, near, _quantile(backs[:lit], 0.9) if lit else near, share
 
 
 def extent(labels: np.ndarray, spans: np.ndarray, skipped: int) -> Extent:
@@ -83,26 +116,6 @@ def extent(labels: np.ndarray, spans: np.ndarray, skipped: int) -> Extent:
     return Extent(*_extent(labels, spans, skipped))
 
 
-def _quantile(values: list, share: float) -> float:
-    return sorted(values)[int(share * (len(values) - 1) + 0.5)]
-
-
 def outline(labels: np.ndarray, spans: np.ndarray, skipped: int, box: Extent, origin: float, cells: float) -> Outline:
     """A shadow is followed beyond the spans. `origin` is the range of cell 0, in cells; the ping ends at `cells`."""
-    step = -(-(box.end_row - box.first_row) // _MOST_ROWS)
-    edges = np.empty((-(-(box.end_row - box.first_row) // step), 6), np.int32)
-    _trace(labels, spans, skipped, box.first_row, step, edges)
-    rows = edges.tolist()
-    ends = [row[1] for row in rows if row[1] >= 0]
-    lit = [(row, front, back) for row, _, front, back, _, _ in rows if front >= 0]
-    shaded = [(row, start, end) for row, _, _, _, start, end in rows if start >= 0]
-    shares = [(end - start) / (origin + end) for _, start, end in shaded if end < cells - _END_MARGIN]
-    share = _quantile(shares, 0.9) if 2 * len(shares) > len(shaded) else nan
-    longer = max(lit, shaded, key=len)
-    if lit:
-        near, far = _quantile([row[1] for row in lit], 0.1), _quantile([row[2] for row in lit], 0.9)
-    else:
-        near = far = _quantile([start for _, start, _ in shaded], 0.3)
-    # The shadow of a mast can run on for several times the wreck's width.
-    end_cell = int(min(max(ends), _quantile(ends, 0.9) + _LONGEST_SPUR))
-    return Outline(end_cell, sum(row[0] for row in longer) / len(longer), near, far, share)
+    return Outline(*_outline(labels, spans, skipped, (box.first_row, box.end_row), origin, cells))

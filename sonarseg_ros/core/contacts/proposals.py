@@ -36,11 +36,10 @@ def _close(
         values, marks = odds[row], space[row + 1]
         for patch in range(len(values)):
             marks[patch] = (1 | SEED) if values[patch] > _EDGE else 0
-    cells, end = space.reshape(space.size), (len(odds) + 1) * width  # The last call left the rows beyond clear.
-    words = cells.view(np.uint64)
-    place = next_seed(cells, words, np.int64(0), end)
+    words, end = space.reshape(space.size).view(np.uint64), (len(odds) + 1) * width
+    place = next_seed(words, np.int64(0), end)
     while place >= 0:
-        length, top, foot, peak = take_region(cells, width, place, runs)[0], place // width - 1, 0, -INF
+        length, top, foot, peak = take_region(words, width, place, runs)[0], place // width - 1, 0, -INF
         for run in range(length):
             foot = max(foot, runs[run, 0])
         foot = foot // width - 1
@@ -59,7 +58,7 @@ def _close(
                 entry = found[count]
                 entry[0], entry[1], entry[2], entry[3] = top, foot - top + 1, peak, foot == last
                 count, used = count + 1, used + foot - top + 1
-        place = next_seed(cells, words, place, end)
+        place = next_seed(words, place, end)
     return count, oldest
 
 

@@ -29,18 +29,17 @@ def _grow(
         kind, out = ground[row], labels[row + 1]
         for cell in range(len(kind)):
             out[cell] = kind[cell]
-    cells, width = space.reshape(space.size), np.uint32(space.shape[1])
-    words = cells.view(np.uint64)
-    place = next_seed(cells, words, np.int64(0), space.size)
+    words, width = space.reshape(space.size).view(np.uint64), np.uint32(space.shape[1])
+    place = next_seed(words, np.int64(0), space.size)
     while place >= 0:
-        count, area, flags = take_region(cells, space.shape[1], place, runs)
+        count, area, flags = take_region(words, space.shape[1], place, runs)
         for run in range(count if area >= least_area or flags & SURE else 0):
             line = np.uint32(runs[run, 0] // width)
             if 1 < line <= len(labels):
-                out = labels[line - 1]
-                for at in range(runs[run, 0] - line * width, runs[run, 1] - line * width):
-                    out[at] = flags & KIND
-        place = next_seed(cells, words, place, space.size)
+                row, start = np.uint64(line - 1), np.uint64(line * width)
+                for at in range(runs[run, 0] - start, runs[run, 1] - start):
+                    labels[row, at] = flags & KIND
+        place = next_seed(words, place, space.size)
 
 
 class Growth:

@@ -21,7 +21,8 @@ BAND = 128
 _BINS, _GREATEST_ROOT = 128, 3.0
 _LOG_ROOTS = np.log((np.arange(_BINS) + 0.5) * _GREATEST_ROOT / _BINS - 0.5 / UNIT).astype(f32)
 _POOLED = (2 * POOL_REACH + 1) ** 2
-_KEEP = 0.9
+_MEAN = 2 / (TILE * UNIT * _POOLED)
+_KEEP = 0.95
 _FEWEST = 16
 """Samples that make a law. A band's seabed also gets this many of the whole swath's."""
 
@@ -51,7 +52,7 @@ def fit_weibull(logs: np.ndarray, weights: np.ndarray, shape: float) -> tuple[fl
 def _gather(
     contrasts: np.ndarray, pooled: np.ndarray, classes: np.ndarray, histogram: np.ndarray, moments: np.ndarray
 ) -> None:
-    """Fade the sums, and add one cell of each tile. `moments` is bands x classes x count, sum and squares."""
+    """Fade the sums, and add a few cells of each tile. `moments` is bands x classes x count, sum and squares."""
     for index in range(_BINS):
         histogram[index] *= _KEEP
     for band in range(len(moments)):
@@ -63,10 +64,11 @@ def _gather(
         for tile in range(classes.shape[1]):
             kind, cell = classes[strip, tile], tile * TILE + TILE // 2
             if kind != UNFIT:
-                value, band = pooled[strip, cell] * (1 / (UNIT * _POOLED)), cell // BAND
-                moments[band, kind, 0] += 1
-                moments[band, kind, 1] += value
-                moments[band, kind, 2] += value * value
+                total, squares, sums = 0, 0, moments[cell // BAND, kind]
+                for other in range(1, TILE, 2):
+                    value = np.int64(pooled[strip, tile * TILE + other])
+                    total, squares = total + value, squares + value * value
+                sums[0], sums[1], sums[2] = sums[0] + 1, sums[1] + total * _MEAN, sums[2] + squares * (_MEAN**2 * TILE / 2)
             if kind == SEABED:
                 histogram[np.uint64(min((contrasts[row, cell] + UNIT) * (_BINS / _GREATEST_ROOT / UNIT), _BINS - 1))] += 1
 

@@ -57,20 +57,21 @@ def pool_middles(contrasts: np.ndarray, limit: int, scratch: np.ndarray, out: np
 
 
 @helper
-def _heed(objects: np.ndarray, strays: np.ndarray, similar: tuple[int, ...], limits: np.ndarray) -> None:
-    bright, dark, sure = limits[0], limits[1], limits[2]
-    hinted = 0
+def _heed(objects: np.ndarray, strays: np.ndarray, similar: tuple[int, ...], clean: bool, limits: np.ndarray) -> bool:
+    """Set the limits of growth for a row of patches. `clean` is whether they hold no hint, and is returned anew."""
+    bright, dark, sure, hints = limits[0], limits[1], limits[2], np.int32(0)
     for patch in range(len(objects)):
-        hinted |= (objects[patch] > 0) | (strays[patch] > 0)
-    for cell in range(PATCH * len(objects)):
+        hints = np.int32(hints + (objects[patch] > 0) + (strays[patch] > 0))
+    for cell in range(0 if clean else PATCH * len(objects)):
         bright[cell], dark[cell], sure[cell] = similar[0], similar[1], 0
-    for patch in range(len(objects) if hinted else 0):
+    for patch in range(len(objects) if hints else 0):
         if objects[patch] > 0:
             for cell in range(PATCH * patch, PATCH * patch + PATCH):
                 bright[cell], dark[cell], sure[cell] = similar[2], similar[3], SURE | SEED
         elif strays[patch] > 0:
             for cell in range(PATCH * patch, PATCH * patch + PATCH):
                 bright[cell] = _NEVER
+    return not hints
 
 
 @kernel
@@ -103,9 +104,10 @@ def mark(
         int((floors[2] or above) * scale),
         int((-floors[3] or below) * scale),
     )
+    clean = np.bool_(False)
     for row in range(len(marks)):
         if row % PATCH == 0:
-            _heed(hints[0, row // PATCH], hints[1, row // PATCH], similar, scratch[6:])
+            clean = _heed(hints[0, row // PATCH], hints[1, row // PATCH], similar, clean, scratch[6:])
         _pool(contrasts[row : row + 2 * POOL_REACH + 1], limit, scratch, tested, grown)
         out = marks[row]
         for cell in range(len(out)):

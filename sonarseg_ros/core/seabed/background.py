@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from sonarseg_ros.core.arithmetic import NAN, ZERO, f32, median3, median5
+from sonarseg_ros.core.arithmetic import NAN, ZERO, f32, median3, median5, within
 from sonarseg_ros.core.compiled import helper, kernel
 from sonarseg_ros.core.fitted import Fitted
 from sonarseg_ros.core.rows import PATCH, STRIP_LAG, TILE
 
 _REACH = 7
 """Tiles of range to each side of the median."""
+_SCATTER = f32(0.25)
+"""Three deviations of a tile's log level, in the roughest speckle."""
 # For each strip, how much of a change becomes usual. Even a held one creeps in, as it may be a new sediment.
 _FOLLOW, _BRIGHT_CREEP, _DARK_CREEP = f32(1 / 8), f32(1 / 50), f32(1 / 200)
 
@@ -16,6 +18,15 @@ _FOLLOW, _BRIGHT_CREEP, _DARK_CREEP = f32(1 / 8), f32(1 / 50), f32(1 / 200)
 @helper
 def _known(value: float, otherwise: float) -> float:
     return value if value == value else otherwise
+
+
+@helper
+def _middle(a: float, b: float, c: float, d: float, e: float) -> float:
+    """The mean of those near the median. It keeps an edge, but depends less than a median on where tiles fall."""
+    median = median5(a, b, c, d, e)
+    low, high = median - _SCATTER, median + _SCATTER
+    total = within(a, low, high) + within(b, low, high) + within(c, low, high) + within(d, low, high)
+    return (total + within(e, low, high)) * f32(1 / 5)
 
 
 @helper
@@ -30,7 +41,7 @@ def _along_range(padded: np.ndarray, thirds: np.ndarray, out: np.ndarray) -> Non
     for tile in range(len(padded) - 2):
         thirds[tile] = median3(padded[tile], padded[tile + 1], padded[tile + 2])
     for tile in range(len(out)):
-        out[tile] = median5(thirds[tile], thirds[tile + 3], thirds[tile + 6], thirds[tile + 9], thirds[tile + 12])
+        out[tile] = _middle(thirds[tile], thirds[tile + 3], thirds[tile + 6], thirds[tile + 9], thirds[tile + 12])
 
 
 @kernel
@@ -49,13 +60,9 @@ def _follow(
         middle, out, values = strip + STRIP_LAG, background[strip], padded[_REACH:]
         for tile in range(len(out)):
             own = levels[middle, tile] - expected[middle, tile]
-            values[tile] = median5(
-                _known(levels[strip, tile] - expected[strip, tile], own),
-                _known(levels[strip + 1, tile] - expected[strip + 1, tile], own),
-                _known(levels[strip + 3, tile] - expected[strip + 3, tile], own),
-                _known(levels[strip + 4, tile] - expected[strip + 4, tile], own),
-                own,
-            ) + own * ZERO
+            first, second = levels[strip, tile] - expected[strip, tile], levels[strip + 1, tile] - expected[strip + 1, tile]
+            third, last = levels[strip + 3, tile] - expected[strip + 3, tile], levels[strip + 4, tile] - expected[strip + 4, tile]
+            values[tile] = _middle(_known(first, own), _known(second, own), _known(third, own), _known(last, own), own)
         hints = hinted[strip * (TILE // PATCH) + 1]
         for tile in range(len(out)):
             level, change = values[tile], values[tile] - usual[tile]

@@ -1,5 +1,7 @@
 """Bottom tracking: the best path through the strips along what looks like the first return."""
 
+from math import isnan
+
 import numpy as np
 
 from sonarseg_ros.core.arithmetic import INF, ONE, ZERO, f32, greater
@@ -62,52 +64,51 @@ def _advance(total: np.ndarray, score: np.ndarray, cost: float, adrift: bool, ca
 
 
 @kernel
-def _extend(
+def _track(
     means: np.ndarray,
-    altimeter: float,
-    agreement: float,
-    adrift: bool,
+    given: tuple[float, float, bool],
     weights: np.ndarray,
-    path: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    profile: np.ndarray,
-    scratch: np.ndarray,
-) -> float:
-    total, came_from, clear, present = path
-    score, agreement = scratch[2], f32(agreement)
-    for strip in range(len(means)):
-        present[strip] = log_profile(means[strip], profile)
-        if present[strip]:
-            score_bins(profile, weights, score, clear[strip], scratch)
+    floats: np.ndarray,
+    trail: np.ndarray,
+    cells: np.ndarray,
+) -> tuple[float, float, float, int]:
+    """Move the path on by STRIPS, and trace it back through all of `means`.
+
+    The rows of `floats` are the path's totals, the newest profile, and scratch. `trail` has, for each strip, where
+    each bin was reached from, whether it has a clear edge, and then whether the strip has data. Returns the
+    altimeter's agreement, the share of strips with a clear edge, the rise across the newest, and how many of the
+    oldest lack one.
+    """
+    (altimeter, agreement, adrift), bins = given, means.shape[1] // BIN
+    total, profile, score, scratch = floats[0, :bins], floats[1], floats[2, :bins], floats[3:]
+    agreement, has_data = f32(agreement), False
+    for strip in range(len(means) - STRIPS, len(means)):
+        came_from, clear = trail[strip, :bins], trail[strip, bins:-1]
+        trail[strip, -1] = log_profile(means[strip], profile)
+        if trail[strip, -1]:
+            has_data = True
+            score_bins(profile, weights, score, clear, scratch)
             if 0 < altimeter < means.shape[1]:
                 agreement = _hear_altimeter(altimeter, scratch[0], agreement, score)
         else:
-            for index in range(len(score)):
-                score[index], clear[strip, index] = ZERO, False
-        _advance(total, score, weights[_MOVE], adrift, came_from[strip])
-    return agreement
+            for index in range(bins):
+                score[index], clear[index] = ZERO, 0
+        _advance(total, score, weights[_MOVE], adrift, came_from)
 
-
-@kernel
-def _trace_back(
-    means: np.ndarray,
-    path: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    profile: np.ndarray,
-    cells: np.ndarray,
-) -> tuple[float, float, int]:
-    """Returns the share of strips with a clear edge, the rise across the newest, and how many of the oldest lack one."""
-    total, came_from, clear, present = path
-    index, rise = 0, ZERO
-    for other in range(len(total)):
+    index, before, after = 0, ZERO, ZERO
+    for other in range(bins):
         index = other if total[other] > total[index] else index
-    for other in range(index, len(profile)):
-        rise += profile[other] * (f32(-1 / PAD) if other < index + PAD else f32(1 / (len(profile) - index - PAD)))
+    for other in range(len(profile)):
+        before += profile[other] if index <= other < index + PAD else ZERO
+        after += profile[other] if other >= index + PAD else ZERO
+    rise = after / (len(profile) - index - PAD) - before / PAD if has_data else np.nan
     seen = confirmed = unconfirmed = 0
     for strip in range(len(cells) - 1, -1, -1):
         cells[strip] = sharpest_cell(means[strip], index)
-        seen, confirmed = seen + present[strip], confirmed + clear[strip, index]
-        unconfirmed = 0 if clear[strip, index] else unconfirmed + 1
-        index = came_from[strip, index]
-    return confirmed / max(seen, 1), rise, unconfirmed
+        seen, confirmed = seen + trail[strip, -1], confirmed + trail[strip, bins + index]
+        unconfirmed = 0 if trail[strip, bins + index] else unconfirmed + 1
+        index = trail[strip, index]
+    return agreement, confirmed / max(seen, 1), rise, unconfirmed
 
 
 class BottomTracker:
@@ -116,9 +117,8 @@ class BottomTracker:
         self.locked = False
         self._width = width
         self._weights = np.array([*(getattr(fitted, cue) for cue in CUES), fitted.move], f32)
-        self._total, self._profile = np.zeros(bins, f32), np.zeros(bins + 2 * PAD, f32)
-        self._scratch = np.empty((3, bins), f32)
-        self._trail = History(STRIPS, 0, np.int32, bins), History(STRIPS, 0, bool, bins), History(STRIPS, 0, bool)
+        self._floats = np.zeros((5, bins + 2 * PAD), f32)
+        self._trail = History(STRIPS, 0, np.int32, 2 * bins + 1)
         self._agreement = 0.5
         self._usual_rise: float | None = None
         self._doubted = False
@@ -130,20 +130,10 @@ class BottomTracker:
         The last STRIPS are new, and any before them are revised. `altimeter` is in cells, or NaN.
         """
         before = self._without_lock
-        new = self._total, *(part.grow(STRIPS) for part in self._trail)
-        self._agreement = _extend(
-            means[-STRIPS:],
-            altimeter,
-            self._agreement,
-            before is not None,
-            self._weights,
-            new,
-            self._profile,
-            self._scratch,
-        )
-        path = self._total, *(part.latest(len(means)) for part in self._trail)
-        confirmed, rise, unconfirmed = _trace_back(means, path, self._profile, cells)
-        if any(new[-1].tolist()):
+        self._trail.grow(STRIPS)
+        given, trail = (altimeter, self._agreement, before is not None), self._trail.latest(len(means))
+        self._agreement, confirmed, rise, unconfirmed = _track(means, given, self._weights, self._floats, trail, cells)
+        if not isnan(rise):
             self._judge(confirmed, rise, altimeter)
         if self._without_lock is not None:
             cells[:] = self._without_lock
@@ -165,4 +155,4 @@ class BottomTracker:
             return None  # A cloud hides the edge, but the seabed still echoes.
         if altimeter < self._width:
             return int(max(altimeter, 0))
-        return first_cell_without_edge(self._profile) if self._usual_rise is None else self._width
+        return first_cell_without_edge(self._floats[1]) if self._usual_rise is None else self._width

@@ -43,18 +43,15 @@ def first_tile(bottom: float, tiles: int) -> int:
 @kernel
 def levelling_factors(levels: np.ndarray, factors: np.ndarray) -> None:
     """For each cell, what brings the root of these tiles' log levels to 1. It is interpolated between their middles."""
+    tiles = np.empty(levels.shape[1], f32)
     for strip in range(len(levels)):
         level, out = levels[strip], factors[strip]
-        tiles = out[-len(level) :]  # Borrowed: each is read before a cell overwrites it.
         for tile in range(len(level)):
             tiles[tile] = exp(f32(-0.5) * level[tile])
-        start = tiles[0]
-        for cell in range(TILE // 2):
-            out[cell] = start
+        inner = out[TILE // 2 :]
         for tile in range(len(level) - 1):
-            end = tiles[tile + 1]
+            start, end = tiles[tile], tiles[tile + 1]
             for cell in range(TILE):
-                out[np.uint64(TILE * tile + TILE // 2 + cell)] = start + (end - start) * f32((cell + 0.5) / TILE)
-            start = end
+                inner[TILE * tile + cell] = start + (end - start) * f32((cell + 0.5) / TILE)
         for cell in range(TILE // 2):
-            out[len(out) - 1 - cell] = start
+            out[cell], out[len(out) - 1 - cell] = tiles[0], tiles[-1]

@@ -4,6 +4,7 @@ import os
 from argparse import Namespace
 from dataclasses import fields
 
+from sonarseg_ros.cnn.detector import load_detector
 from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.core.config import Config
 from sonarseg_ros.deck import console
@@ -20,8 +21,9 @@ _NOT_SETTINGS = {"run", "command", "inputs", "out", "overwrite", "jobs", "labelm
 
 def run(arguments: Namespace) -> int:
     parameters = parameters_from(arguments)
-    if parameters.cnn.model:
-        load_model(parameters.cnn.model)  # An unfit one is refused before any work.
+    for name, load in (parameters.cnn.model, load_model), (parameters.detection.model, load_detector):
+        if name:
+            load(name)  # An unfit one is refused before any work.
     if arguments.labelme and any(arguments.labelme.glob("*")):
         raise FileExistsError(
             f"--labelme {arguments.labelme} is not empty, and may hold your labels; name a new folder"

@@ -56,8 +56,9 @@ def _walk(
     used = np.zeros((len(offsets), len(infos)), bool)
     parts = []
     for place in range(len(infos)):
-        follows = place < pings["channels"]
-        fits &= ~follows | (at + CHANNEL_HEADER.itemsize <= ends)
+        # A packet may announce channels that are switched off, and end after those that it holds.
+        follows = (place < pings["channels"]) & (at + CHANNEL_HEADER.itemsize <= ends)
+        fits &= follows | (place > 0)
         packet = np.flatnonzero(fits & follows)
         headers = gather(piece, at[packet], CHANNEL_HEADER)
         header = headers[:, 0]

@@ -1,6 +1,7 @@
 """An XTF file as a stream of pings, in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from math import nan
 from pathlib import Path
 
@@ -44,10 +45,14 @@ class XtfRecording(Recording):
         self._port_reversed = {"far-first": True, "near-first": False}.get(options.port_order)
 
     def batches(self) -> Iterator[Batch]:
+        if self._port_reversed is None:
+            self._port_reversed = not self._port_runs_outward()
+            if not self._port_reversed:
+                self.note("port seems to be stored from near to far; --port-order far-first overrules that")
         track = Track(self.note, self.options)
         return track.follow(self._stretches(track))
 
-    def _stretches(self, track: Track) -> Iterator[tuple[np.ndarray, Batch]]:
+    def _stretches(self, track: Track) -> Generator[tuple[np.ndarray, Batch], None, None]:
         size = self.path.stat().st_size
         self.skipped.clear()
         projected, packets, pings_read = None, 0, 0
@@ -69,6 +74,9 @@ class XtfRecording(Recording):
                     echoes, fits = find_echoes(piece, offsets, pings, self._infos)
                     fixes = read_fixes(pings, self.note)
                     batch = self._batch(piece, pings, {side: choices[side].choose(echoes) for side in Side})
+                    for rows in batch:
+                        if rows.side is Side.PORT and self._port_reversed:
+                            rows.samples = rows.samples[:, ::-1]
                     if projected is None:
                         projected = are_projected(fixes, self._says_degrees)
                         track.projected = bool(projected)
@@ -92,7 +100,6 @@ class XtfRecording(Recording):
                 part = own.where(run)
                 resolution, first_range = scales[run.start].tolist()
                 batch.append(Rows.bare(side, self._samples(piece, part), part.packet, resolution, first_range))
-        self._turn_port(batch)
         return batch
 
     def _samples(self, piece: bytearray, echoes: Echoes) -> np.ndarray:
@@ -104,27 +111,25 @@ class XtfRecording(Recording):
                 self.note("the header says that ranges are ground ranges; positions near nadir and heights may be off")
         return weighted(self._decoders[channel](words) if channel in self._decoders else words, echoes.header["weight"])
 
-    def _turn_port(self, batch: Batch) -> None:
-        """Port is stored from far to near, but not by every writer."""
-        port, starboard = ([rows for rows in batch if rows.side is side] for side in Side)
-        if port and self._port_reversed is None:
-            longest = (max(side, key=lambda rows: len(rows.order)).samples for side in (port, starboard) if side)
-            self._port_reversed = not _runs_outward(*longest)
-            if not self._port_reversed:
-                self.note("port seems to be stored from near to far; --port-order far-first overrules that")
-        if self._port_reversed:
-            for rows in port:
-                rows.samples = rows.samples[:, ::-1]
+    def _port_runs_outward(self) -> bool:
+        """Port is stored from far to near, but not by every writer. Open water shows neither, so read on until it shows."""
+        with closing(self._stretches(Track(self.note, self.options))) as stretches:
+            for _, batch in stretches if len(self._channels[Side.PORT]) else ():
+                port, starboard = ([rows for rows in batch if rows.side is side] for side in Side)
+                longest = [max(side, key=lambda rows: len(rows.order)).samples for side in (port, starboard) if side]
+                if port and (outward := _runs_outward(*longest)) is not None:
+                    return outward
+        return False
 
 
-def _runs_outward(port: np.ndarray, starboard: np.ndarray | None = None) -> bool:
-    """Whether port plainly runs from near to far, by its likeness to starboard or else by its first return."""
+def _runs_outward(port: np.ndarray, starboard: np.ndarray | None = None) -> bool | None:
+    """Whether port runs from near to far, by its likeness to starboard or else by its first return. None in doubt."""
     if starboard is None:
         # The end of zero padding, or a quay wall, is a sharp rise too.
         usual = first_return(port[:, ::-1])
-        return bool(port[:, 0].any()) and usual < 0.6 and first_return(port) > 2 * max(usual, 0.25)
+        return False if usual >= 0.6 or not port[:, 0].any() else first_return(port) > 2 * max(usual, 0.25) or None
     as_stored, turned = likeness(port, starboard)
-    return as_stored > max(0.7, turned + 0.3)
+    return as_stored > turned if max(as_stored, turned) > max(0.7, min(as_stored, turned) + 0.3) else None
 
 
 def _scales(echoes: Echoes, sound_speed: np.ndarray, given_range: float) -> np.ndarray:
