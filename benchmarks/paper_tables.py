@@ -39,7 +39,7 @@ def simulated_crops(seeds: Iterable[int]) -> Iterator[Crop]:
 
 def effigy_crops(data: Path) -> Iterator[Crop]:
     """Shadows are not outlined, so only what lies over 24 samples from the effigy counts as seabed."""
-    for image, mask in real.effigy_tiles(data):
+    for _, image, mask in real.effigy_tiles(data):
         unknown = cv2.dilate((mask | (image == 0)).view(np.uint8), np.ones((3, 3), np.uint8)) > 0
         truth = np.where(unknown | real.surroundings(mask), Label.NO_DATA, Label.SEABED).astype(np.uint8)
         truth[mask] = Label.HIGHLIGHT

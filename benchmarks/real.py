@@ -3,7 +3,8 @@
 import argparse
 import csv
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,21 @@ WRECK_SHADOW = np.s_[240:331, 445:486]
 SMALL_OBJECTS_TO_PORT = ((241, 895), (277, 615), (257, 457), (303, 243), (340, 222), (356, 303), (313, 955))
 LAST_BARE_PING = 155
 _TERRAIN_UNMARKED, _TERRAIN_WATER, _TERRAIN_SHADOW = 0, 2, 4
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """The shipped segmenter, and for each picture that trained it, one that did not learn from that picture."""
+
+    shipped: Segmenter
+    by_name: Mapping[str, Segmenter]
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self.shipped(*arguments, **options)
+
+
+def segmenter_for(segment: Segmenter, name: str) -> Segmenter:
+    return segment.by_name[name] if isinstance(segment, HeldOut) else segment
 
 
 def data_folder() -> Path:
@@ -49,20 +65,20 @@ def surroundings(mask: np.ndarray) -> np.ndarray:
     return cv2.dilate(mask.view(np.uint8), np.ones((49, 49), np.uint8)) > 0
 
 
-def effigy_tiles(data: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each tile, near to far, with its mask. Slivers of under 150 samples at a tile's edge are left out."""
+def effigy_tiles(data: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Each tile's name, picture from near to far, and mask. Slivers of under 150 samples at a tile's edge are left out."""
     for path in sorted((data / "effigy/images").iterdir()):
         mirrored = path.name.startswith("left")
         mask = read(data / "effigy/masks" / path.name, mirrored) > 127
         if mask.sum() >= 150:
-            yield read(path, mirrored), mask
+            yield path.stem, read(path, mirrored), mask
 
 
-def effigy(segment: Segmenter, data: Path) -> dict[str, float]:
+def effigy(segment: Segmenter, data: Path, wanted: Callable[[str], bool] = bool) -> dict[str, float]:
     """A body-sized target in a river. The IoU is taken in its surroundings, as tiles hold other objects."""
     found, others, shared, either = [], [], 0, 0
-    for image, mask in effigy_tiles(data):
-        result = segment(image, nadir=False)
+    for name, image, mask in (tile for tile in effigy_tiles(data) if wanted(tile[0])):
+        result = segmenter_for(segment, name)(image, nadir=False)
         hit = any(covers(contact, mask) for contact in result.contacts)
         found.append(hit)
         others.append(len(result.contacts) - hit)
@@ -71,24 +87,24 @@ def effigy(segment: Segmenter, data: Path) -> dict[str, float]:
     return {"found": np.mean(found), "other_contacts": np.mean(others), "highlight_iou": shared / either}
 
 
-def seafloor(segment: Segmenter, data: Path) -> dict[str, float]:
+def seafloor(segment: Segmenter, data: Path, part: slice = slice(None)) -> dict[str, float]:
     """Sand, gravel, ripples and some rock, with nothing man-made."""
-    results = [segment(read(path), nadir=False) for path in sorted((data / "seafloor").iterdir())]
+    results = [segment(read(path), nadir=False) for path in sorted((data / "seafloor").iterdir())[part]]
     labelled = [np.isin(result.labels, (Label.HIGHLIGHT, Label.SHADOW)).mean() for result in results]
     return {"quiet_crops": np.mean([not result.contacts for result in results]), "labelled_share": np.mean(labelled)}
 
 
-def terrain_pairs(data: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def terrain_pairs(data: Path, part: slice = slice(None)) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     with (data / "terrain/nadir.csv").open() as table:
-        for row in csv.DictReader(table):
+        for row in list(csv.DictReader(table))[part]:
             name, mirrored = row["name"], row["nadir"] == "right"
             image = read(data / f"terrain/images/{name}.jpg", mirrored)
             yield image, read(data / f"terrain/masks/{name}.png", mirrored)
 
 
-def terrain(segment: Segmenter, data: Path) -> dict[str, float]:
+def terrain(segment: Segmenter, data: Path, part: slice = slice(None)) -> dict[str, float]:
     """Water column and large shadows in steep terrain, without the CNN. Unmarked areas are left out."""
-    counts = sum(confusion(mask, segment(image).labels) for image, mask in terrain_pairs(data))
+    counts = sum(confusion(mask, segment(image).labels) for image, mask in terrain_pairs(data, part))
     counts[_TERRAIN_UNMARKED] = 0
     return {
         "water_iou": iou(counts, _TERRAIN_WATER, Label.WATER),

@@ -2,6 +2,10 @@
 # It floods a real seabed with contacts. For RGLT I, set stdf to false as well.
 /**:
   ros__parameters:
+    detection:
+      model: ""
+    samples:
+      coding: amplitude
     method:
       stdf: true
       max_cells: 100000

@@ -58,7 +58,8 @@ class Segmenter:
         self.first_cells = History(BLOCK, 0, np.float64, lag=CONTRAST_LAG)
         """For each row, where the seabed begins."""
 
-        self._nadir, self._detector, self._least_area = nadir, detector, constants.least_area
+        self._nadir, self._detector = nadir, detector
+        self._least_areas = constants.least_area, constants.least_hinted_area
         floors = constants.bright, constants.dark, constants.hinted_bright, constants.hinted_dark
         self._pooling = round(constants.limit * levelling.UNIT), floors
         self._flicker, self._relief = Flicker(), Relief(tiles, constants)
@@ -71,7 +72,7 @@ class Segmenter:
         self._bare = History(1, 0, _F32, tiles)
         self._contrasts = History(TILE, 0, np.int16, width)
         self._ground = History(LABEL_LAG - CONTRAST_LAG, Label.NO_DATA, _U8, width)
-        self._marks = History(LABEL_LAG - MARK_LAG, 0, _U8, width)
+        self.marks = History(LABEL_LAG - MARK_LAG, 0, _U8, width)
 
         self._hints, self._own_odds = np.full((2, PATCHES, width // PATCH), -1, _F32), np.empty((PATCHES, width // PATCH), _F32)
         self._levels, self._factors = np.empty((STRIPS, tiles), _F32), aligned((STRIPS + 1, width), _F32)
@@ -90,10 +91,10 @@ class Segmenter:
         limit, floors = self._pooling if method.pooling else _SINGLE_CELLS
         seeds.pool_middles(contrasts, limit, self._pool_scratch, self._pooled)
         self._laws.fit(contrasts, self._pooled, self._classes, config.false_alarm, method.pooling)
-        seeds.mark(contrasts, limit, self._laws.levels, floors, hints, self._pool_scratch, self._marks.grow(BLOCK))
+        seeds.mark(contrasts, limit, self._laws.levels, floors, hints, self._pool_scratch, self.marks.grow(BLOCK))
 
-        labels, least_area = self.labels.grow(BLOCK), self._least_area if method.clutter_test else 0.0
-        self._growth.grow(self._marks.latest(growth.ROWS), ground, least_area, self.labels.latest(BLOCK + 1))
+        labels, least_areas = self.labels.grow(BLOCK), self._least_areas if method.clutter_test else (0.0, 0.0)
+        self._growth.grow(self.marks.latest(growth.ROWS), ground, least_areas, self.labels.latest(BLOCK + 1))
         if log_odds is None:
             without_detector.propose(labels, log_odds := self._own_odds)
         return self.proposals.add(log_odds, config.detection.least_log_odds)

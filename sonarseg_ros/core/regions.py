@@ -10,7 +10,7 @@ from sonarseg_ros.core.compiled import helper
 from sonarseg_ros.core.rows import aligned
 
 KIND, SEED, SURE = 3, 4, 8
-"""Bits of a mark. Cells of one kind connect. A region starts from a seed, and needs no size if a cell is sure."""
+"""Bits of a mark. Cells of one kind connect. A region starts from a seed, and is sure if any of its cells is."""
 u64 = np.uint64
 _NONE, _ONE, _CELLS, _EACH, _ALL = u64(0), u64(1), u64(8), u64(0x0101010101010101), u64(2**64 - 1)
 _SEEDS = _EACH * u64(SEED)

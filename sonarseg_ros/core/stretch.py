@@ -128,7 +128,9 @@ class Stretch:
                 altitudes = [track.altimeter(row, navigation, config.mounting) for row in range(start, stop)]
             track.altitudes.replace(start, altitudes)
         for proposal in proposals:
-            if contact := self._maker.make(proposal, config.detection.least_log_odds):
+            contact = self._maker.make(proposal, config.detection.least_log_odds)
+            # With no bottom in view this may be open water, where only a shadow proves a seabed.
+            if contact and (segmenter.bottom.locked or not context.nadir or contact.kind == "object"):
                 self._waiting.append(contact)
 
         blocks = []

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from core.scenes import WATER, box, near, plant, seabed
+from core.scenes import WATER, box, near, plant
 from scipy import ndimage
 
 from sonarseg_ros import Label, segment
@@ -19,7 +19,7 @@ from sonarseg_ros import Label, segment
         np.asfortranarray,
     ],
 )
-def test_scale_and_dtype_do_not_matter(recode):
+def test_scale_and_dtype_do_not_matter(recode, seabed):
     image = seabed()
     plant(image, 100, 300)
     plain, recoded = segment(image), segment(recode(image))
@@ -41,7 +41,7 @@ def test_scale_and_dtype_do_not_matter(recode):
         pytest.param(np.sqrt, id="square root"),
     ],
 )
-def test_other_encodings_give_the_same_contact(recode):
+def test_other_encodings_give_the_same_contact(recode, seabed):
     image = seabed()
     truth = plant(image, 200, 300, pings=20, width=14)
     result = segment(recode(image))
@@ -52,20 +52,20 @@ def test_other_encodings_give_the_same_contact(recode):
 @pytest.mark.parametrize(
     "recode", [np.square, lambda x: x + 5, lambda x: 20 * np.log10(x) + 160], ids=["intensity", "offset", "decibels"]
 )
-def test_other_encodings_keep_small_objects(recode):
+def test_other_encodings_keep_small_objects(recode, seabed):
     image = seabed()
     truths = [plant(image, 60 + 70 * n, 200 + 80 * n, pings=5, width=5, shadow=14) for n in range(5)]
     assert near(segment(recode(image)).contacts, truths, slack=14)
 
 
-def test_an_offset_that_rises_in_mid_line_is_found_again():
+def test_an_offset_that_rises_in_mid_line_is_found_again(seabed):
     image = seabed(1200)
     truth = plant(image, 1100, 300)
     image[200:] += 20
     assert near(segment(image).contacts[-1:], [truth])
 
 
-def test_padding_and_dropouts_are_no_data():
+def test_padding_and_dropouts_are_no_data(seabed):
     image = seabed()
     image[:, 600:], image[100:140], image[200:203], image[300:320, 300:340] = 0, 0, np.nan, np.inf
     result = segment(image)
@@ -73,13 +73,13 @@ def test_padding_and_dropouts_are_no_data():
     assert not result.contacts
 
 
-def test_smoothed_speckle_does_not_make_sediment_stand_out():
+def test_smoothed_speckle_does_not_make_sediment_stand_out(seabed):
     image, (pings, samples) = seabed(600), np.indices((600, 700))
     image = ndimage.gaussian_filter(image, 1.5)
     image[((pings - 300) / 60) ** 2 + ((samples - 400) / 150) ** 2 < 1] *= 0.5
     assert not segment(image).contacts
 
 
-def test_open_water_in_decibels_is_not_searched():
+def test_open_water_in_decibels_is_not_searched(seabed):
     result = segment(20 * np.log10(seabed(water=700)) + 160)
     assert not result.contacts and (result.labels == Label.WATER).all()

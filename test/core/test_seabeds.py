@@ -2,21 +2,21 @@
 
 import numpy as np
 import pytest
-from core.scenes import WATER, contacts_of, labels_of, near, plant, run, seabed
+from core.scenes import WATER, contacts_of, labels_of, near, plant, run
 from scipy import ndimage
 
 from sonarseg_ros import Config, Label, Pipeline, segment
 
 
 @pytest.mark.parametrize("samples", [300, 1000, 3000, 20_000])
-def test_bare_speckle_is_quiet(samples):
+def test_bare_speckle_is_quiet(samples, seabed):
     result = segment(seabed(300, samples, water=samples // 8))
     assert not result.contacts
     assert np.isin(result.labels, (Label.HIGHLIGHT, Label.SHADOW)).mean() < 1e-4
 
 
 @pytest.mark.parametrize("ping", [0, 3, 18, 25, 31, 32, 57, 64, 200, 386])
-def test_an_object_is_one_contact_wherever_the_blocks_fall(ping):
+def test_an_object_is_one_contact_wherever_the_blocks_fall(ping, seabed):
     image = seabed()
     truth = plant(image, ping, 300)
     result = segment(image)
@@ -27,14 +27,14 @@ def test_an_object_is_one_contact_wherever_the_blocks_fall(ping):
 
 
 @pytest.mark.parametrize("sample", [WATER + 12, WATER + 40, 640, 670])
-def test_an_object_at_either_end_of_the_swath_is_found(sample):
+def test_an_object_at_either_end_of_the_swath_is_found(sample, seabed):
     image = seabed()
     plant(image, 150, sample, pings=30)
     (contact,) = segment(image).contacts
     assert abs(contact.first_sample - sample) <= 7
 
 
-def test_a_lone_highlight_or_shadow_is_kept_below_a_pair():
+def test_a_lone_highlight_or_shadow_is_kept_below_a_pair(seabed):
     image = seabed()
     plant(image, 60, 300, pings=16, width=16, shadow=32)
     plant(image, 160, 300, pings=16, width=16, shadow=0)
@@ -44,7 +44,7 @@ def test_a_lone_highlight_or_shadow_is_kept_below_a_pair():
     assert min(highlight.score, shadow.score) >= 0.5 and max(highlight.score, shadow.score) < pair.score < 1
 
 
-def test_a_wreck_and_its_shadow_are_not_learnt_as_seabed():
+def test_a_wreck_and_its_shadow_are_not_learnt_as_seabed(seabed):
     image = seabed(900, 1000)
     truth = plant(image, 200, 300, pings=400, width=130, shadow=300)
     result = segment(image)
@@ -54,7 +54,7 @@ def test_a_wreck_and_its_shadow_are_not_learnt_as_seabed():
     assert (result.labels[640:, WATER + 5 :] == Label.SEABED).mean() > 0.999
 
 
-def test_the_parts_of_a_wreck_are_one_contact():
+def test_the_parts_of_a_wreck_are_one_contact(seabed):
     image = seabed(500, 1000)
     for ping, sample in (100, 300), (144, 320), (188, 290):
         plant(image, ping, sample, pings=40, width=20, shadow=90)
@@ -63,14 +63,14 @@ def test_the_parts_of_a_wreck_are_one_contact():
 
 
 @pytest.mark.parametrize(("factor", "slope"), [(0.25, 0), (0.25, 0.7), (0.5, 0), (0.5, 0.7), (2, 0), (2, 0.7), (4, 0)])
-def test_a_sediment_boundary_is_no_contact(factor, slope):
+def test_a_sediment_boundary_is_no_contact(factor, slope, seabed):
     image = seabed(1800)
     pings, samples = np.indices(image.shape)
     image[(pings > 200 + slope * (samples - 300)) & (samples > 300)] *= factor
     assert not segment(image).contacts
 
 
-def test_a_very_dark_sediment_is_seabed_in_the_end():
+def test_a_very_dark_sediment_is_seabed_in_the_end(seabed):
     image = seabed(3000)
     image[200:, 350:] *= 0.2
     truth = plant(image, 2800, 450)
@@ -80,7 +80,7 @@ def test_a_very_dark_sediment_is_seabed_in_the_end():
 
 
 @pytest.mark.parametrize("shadow", [0, 25])
-def test_an_endless_pipeline_or_cable_comes_in_pieces(shadow):
+def test_an_endless_pipeline_or_cable_comes_in_pieces(shadow, seabed):
     image = seabed(3500)
     plant(image, 0, 300, pings=3500, width=7, shadow=shadow)
     pieces = segment(image).contacts
@@ -89,14 +89,14 @@ def test_an_endless_pipeline_or_cable_comes_in_pieces(shadow):
     assert [piece.continues for piece in pieces[-2:]] == [True, False]
 
 
-def test_a_shadow_ends_where_it_does_on_seabed_little_above_the_noise():
+def test_a_shadow_ends_where_it_does_on_seabed_little_above_the_noise(seabed, seed):
     image = seabed() * np.minimum(2 * WATER / np.arange(1, 701), 1) ** 1.5
     truth = plant(image, 200, 400, pings=60, width=24, shadow=100)
-    result = segment(np.hypot(image, np.random.default_rng(1).rayleigh(0.05, image.shape)))
+    result = segment(np.hypot(image, np.random.default_rng(seed + 100).rayleigh(0.05, image.shape)))
     assert near(result.contacts, [truth], slack=16)
 
 
-def test_the_dim_front_of_a_body_is_labelled_and_boxed():
+def test_the_dim_front_of_a_body_is_labelled_and_boxed(seabed):
     image = seabed()
     image[200:240, 300:316] *= 1.5
     image[200:240, 316:370] *= 0.1
@@ -105,7 +105,7 @@ def test_the_dim_front_of_a_body_is_labelled_and_boxed():
     assert near(result.contacts, [(200, 239, 300, 369)], slack=8)
 
 
-def test_sensitivity_trades_faint_objects_for_false_ones():
+def test_sensitivity_trades_faint_objects_for_false_ones(seabed):
     image = seabed(900)
     for index, gain in enumerate(np.geomspace(1.3, 4, 10)):
         image[60 + 80 * index :][:8, 300:306] *= gain
@@ -115,7 +115,7 @@ def test_sensitivity_trades_faint_objects_for_false_ones():
     assert 0 < low < usual < high <= 12
 
 
-def test_a_crop_has_no_water_column():
+def test_a_crop_has_no_water_column(seabed):
     image = seabed(200, 200, water=0)
     truth = plant(image, 90, 20)
     blocks = run(image, Pipeline(nadir=False))
@@ -123,7 +123,7 @@ def test_a_crop_has_no_water_column():
     assert not (labels_of(blocks) == Label.WATER).any()
 
 
-def test_the_shadow_of_a_mast_is_labelled_but_does_not_stretch_the_wrecks_box():
+def test_the_shadow_of_a_mast_is_labelled_but_does_not_stretch_the_wrecks_box(seabed):
     image = seabed(500, 1000)
     truth = plant(image, 100, 300, pings=200, width=30, shadow=120)
     image[200:208, 450:] *= 0.1
@@ -132,20 +132,20 @@ def test_the_shadow_of_a_mast_is_labelled_but_does_not_stretch_the_wrecks_box():
     assert (result.labels[202:206, 450:990] == Label.SHADOW).mean() > 0.9
 
 
-def test_speckle_that_spans_many_samples_is_quiet():
-    parts = np.random.default_rng(0).standard_normal((2, 600, 1200))
+def test_speckle_that_spans_many_samples_is_quiet(seed):
+    parts = np.random.default_rng(seed).standard_normal((2, 600, 1200))
     image = np.hypot(*ndimage.gaussian_filter1d(parts, 6, axis=2))
     image[:, :150] *= 0.04
     assert not segment(image).contacts
 
 
-def test_a_small_object_beside_a_wreck_is_still_found():
+def test_a_small_object_beside_a_wreck_is_still_found(seabed):
     image = seabed(500, 1000)
     wreck, small = plant(image, 100, 300, pings=150, width=40, shadow=200), plant(image, 266, 380, pings=8, shadow=24)
     assert near(segment(image).contacts, [wreck, small])
 
 
-def test_a_wide_bright_body_is_not_taken_for_interference():
+def test_a_wide_bright_body_is_not_taken_for_interference(seabed):
     image = seabed(400, 1000)
     truth = plant(image, 100, 400, pings=100, width=170, shadow=0)
     result = segment(image)
@@ -153,7 +153,7 @@ def test_a_wide_bright_body_is_not_taken_for_interference():
     assert (result.labels[100:200, 400:570] == Label.HIGHLIGHT).mean() > 0.95
 
 
-def test_a_dull_wreck_is_known_by_its_shadow():
+def test_a_dull_wreck_is_known_by_its_shadow(seabed):
     image = seabed(500, 1000)
     image[150:350, 400:520] *= 2.2
     image[150:350, 520:750] *= 0.1
@@ -162,13 +162,13 @@ def test_a_dull_wreck_is_known_by_its_shadow():
     assert (result.labels[150:350, 400:520] == Label.HIGHLIGHT).mean() > 0.85
 
 
-def test_a_wreck_in_the_first_pings_leaves_no_ghost():
+def test_a_wreck_in_the_first_pings_leaves_no_ghost(seabed):
     image = seabed(600, 1000)
     plant(image, 0, 350, pings=80, width=60, shadow=330)
     assert [contact.last_ping < 100 for contact in segment(image).contacts] == [True]
 
 
-def test_an_object_beside_a_pipeline_is_a_contact_of_its_own():
+def test_an_object_beside_a_pipeline_is_a_contact_of_its_own(seabed):
     image = seabed(600)
     pipeline, beside = plant(image, 0, 300, pings=600, width=8, shadow=24), plant(image, 300, 344)
     assert near(segment(image).contacts, [beside, pipeline])

@@ -144,6 +144,8 @@ class Decoder:
         if greatest >= self._greatest:  # Samples pile up on one greatest value only if they clip.
             clips = top > max(finite / 1000, 2) or greatest == self._ceiling
             self._greatest, self._ceiling = greatest, greatest if clips else inf
+        if self._measured and least - self._offset > exact_exp(self.curve.log_anchor):  # The sonar has been reset.
+            self._sums[:], self._measured = 0, 0
         is_linear = coding in (Coding.AMPLITUDE, Coding.INTENSITY)
         if least < self._offset and (negative > finite / 50 or self._offset) and not is_linear:
             self._move_offset(least, greatest, coding)

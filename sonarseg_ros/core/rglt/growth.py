@@ -14,17 +14,17 @@ _SHADOW = np.uint8(Label.SHADOW)
 
 @kernel
 def _grow(
-    marks: np.ndarray, ground: np.ndarray, least_area: float, space: np.ndarray, runs: np.ndarray, labels: np.ndarray
+    marks: np.ndarray, ground: np.ndarray, least_areas: tuple[float, float], space: np.ndarray, runs: np.ndarray, labels: np.ndarray
 ) -> None:
     """The first row of `labels` is the last of the block before, and what had grown there carries on."""
     last, carried = labels[0], space[1]
     for cell in range(len(last)):
-        carried[cell] = last[cell] | SEED | SURE if 0 < last[cell] <= _SHADOW else 0
+        carried[cell] = last[cell] | SEED if 0 < last[cell] <= _SHADOW else 0
     for row in range(len(marks)):
         mark, kind, out = marks[row], ground[row], space[row + 2]
         for cell in range(len(mark)):
             value = mark[cell]
-            out[cell] = np.uint8(0) if kind[cell] else value
+            out[cell] = value if (kind[cell] == 0) & (value & KIND > 0) else np.uint8(0)
     for row in range(len(labels) - 1):
         kind, out = ground[row], labels[row + 1]
         for cell in range(len(kind)):
@@ -33,7 +33,7 @@ def _grow(
     place = next_seed(words, np.int64(0), space.size)
     while place >= 0:
         count, area, flags = take_region(words, space.shape[1], place, runs)
-        for run in range(count if area >= least_area or flags & SURE else 0):
+        for run in range(count if area >= (least_areas[1] if flags & SURE else least_areas[0]) or runs[0, 0] < 2 * width else 0):
             line = np.uint32(runs[run, 0] // width)
             if 1 < line <= len(labels):
                 row, start = np.uint64(line - 1), np.uint64(line * width)
@@ -46,6 +46,9 @@ class Growth:
     def __init__(self, width: int) -> None:
         self._space = Space(ROWS + 1, width)
 
-    def grow(self, marks: np.ndarray, ground: np.ndarray, least_area: float, labels: np.ndarray) -> None:
-        """Fill all but the first row of `labels`, from ROWS rows of marks and ground."""
-        _grow(marks, ground, least_area, self._space.marks, self._space.runs, labels)
+    def grow(self, marks: np.ndarray, ground: np.ndarray, least_areas: tuple[float, float], labels: np.ndarray) -> None:
+        """Fill all but the first row of `labels`, from ROWS rows of marks and ground.
+
+        A region needs the first of `least_areas`, or the second if any of it is sure.
+        """
+        _grow(marks, ground, least_areas, self._space.marks, self._space.runs, labels)

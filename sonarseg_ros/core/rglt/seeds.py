@@ -112,6 +112,8 @@ def mark(
         out = marks[row]
         for cell in range(len(out)):
             lit, unlit = grown[cell] > bright[cell], grown[cell] < dark[cell]
-            passes = (lit & (tested[cell] > bright_seed[cell])) | (unlit & (tested[cell] < dark_seed[cell]))
-            flags = i16(sure[cell] | (i16(SEED) if passes else i16(0)))
-            out[cell] = i16(flags | _BRIGHT) if lit else i16(flags | _DARK) if unlit else i16(0)
+            passes = (tested[cell] > bright_seed[cell]) | (tested[cell] < dark_seed[cell])
+            kind = _BRIGHT if lit else _DARK if unlit else i16(0)
+            # Pooling spreads a seed beyond its object, so only one that is similar too will grow.
+            passes &= ~(lit & (tested[cell] < 0)) & ~(unlit & (tested[cell] > 0))
+            out[cell] = i16(kind | sure[cell] | (i16(SEED) if passes else i16(0)))

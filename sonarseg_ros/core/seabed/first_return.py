@@ -14,6 +14,7 @@ CUES = ("edge", "relative_edge", "lasting", "slope", "dim", "far", "pulse", "pas
 EDGE, RELATIVE_EDGE, LASTING, SLOPE, DIM, FAR, PULSE, PAST_SEABED, PAST_STEP, WAKING = range(len(CUES))
 _PLAIN_STEP = f32(0.5)
 """Of log level: twice the speckle of a bin, at its roughest."""
+_FAR_BELOW_PULSE = np.log(30)
 
 
 @helper
@@ -132,12 +133,13 @@ def sharpest_cell(means: np.ndarray, index: int) -> int:
 def first_cell_without_edge(padded: np.ndarray) -> int:
     """Where seabed may begin in a profile that shows no first return: after the transmit pulse, if there is one.
 
-    A level that climbs with range, or stays flat after a pulse, is noise, and the result is the width.
+    A level that climbs with range, or after a pulse stays flat or is very low, is noise. The result is then the width.
     """
     profile, step = padded[PAD:-PAD], float(_PLAIN_STEP)
     quarter = len(profile) // 4
     near, far = profile[quarter : 2 * quarter].mean(), profile[-quarter:].mean()
-    if near < far - step or (near < far + step / 2 and profile[:4].max() > near + step):
+    pulse = profile[:4].max()
+    if near < far - step or (near < far + step / 2 and pulse > near + step) or pulse > near + _FAR_BELOW_PULSE:
         return BIN * len(profile)
     falls = np.flatnonzero(profile[:quarter] > profile[2 : quarter + 2] + 1.5 * step)
     return BIN * (int(falls[-1]) + 3) if len(falls) else 0

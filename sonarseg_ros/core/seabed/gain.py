@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sonarseg_ros.core.arithmetic import ZERO, f32, lesser, within
+from sonarseg_ros.core.arithmetic import ZERO, f32, lesser
 from sonarseg_ros.core.compiled import helper, kernel
 from sonarseg_ros.core.rows import BLOCK, TILE
 from sonarseg_ros.core.seabed.strips import first_tile
@@ -11,7 +11,7 @@ from sonarseg_ros.core.seabed.strips import first_tile
 _OUTLIER = f32(0.5)
 _ANGLES = 48
 # The beam pattern belongs to the sonar, so it is learnt in small steps over thousands of pings.
-_BEAM_STEP, _BEAM_MEMORY, _BEAM_DOUBT = f32(0.3), f32(128), f32(3)
+_BEAM_STEP, _BEAM_MEMORY, _BEAM_DOUBT = f32(0.4), f32(128), f32(2)
 
 
 @helper
@@ -67,7 +67,8 @@ def _expect(
             between = pattern[lower] + (angle - f32(np.int32(angle))) * (pattern[lower + 1] - pattern[lower])
             out[tile] = curve[tile] + (between if nadir else ZERO)
         for tile in range(first, len(curve) if nadir and strip == len(levels) - 1 else 0):
-            step = within(levels[strip, tile] - out[tile], -_BEAM_STEP, _BEAM_STEP)
+            away = levels[strip, tile] - out[tile]
+            step = away / (f32(1) + (away / _BEAM_STEP) ** 2)  # An object pulls less than a lobe does.
             if step == step:
                 nearest = np.uint64(lesser(nadir / (f32(tile) + f32(0.5)) + f32(0.5), f32(_ANGLES)))
                 seen[nearest] = lesser(seen[nearest] + f32(1), _BEAM_MEMORY)

@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from sonarseg_ros.core.arithmetic import INF, NAN, f32, greater, lesser
+from sonarseg_ros.core.arithmetic import INF, NAN, ONE, ZERO, f32, greater, lesser, within
 from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.fitted import Fitted
+from sonarseg_ros.core.rows import LONGEST_PIECE, TILE
 from sonarseg_ros.core.seabed.strips import first_tile
 
 _KEEP = 0.97
+_LONGEST = LONGEST_PIECE // TILE
+"""Strips."""
 _DEEP = f32(np.log(10))
 """A fall of 20 dB is into shadow, whatever the water's level."""
 _SHADOW = f32(np.log(2))
@@ -21,10 +24,11 @@ def _fill_unlit(
     seabed: np.ndarray,
     limits: tuple[float, ...],
     water: np.ndarray,
-    was_unlit: np.ndarray,
+    memory: np.ndarray,
     lit: np.ndarray,
 ) -> None:
     above_water, fall, still_fallen, range_loss = f32(limits[0]), f32(limits[1]), f32(limits[2]), f32(limits[3])
+    was_unlit, ages = memory[0], memory[1]
     water[0], water[1] = water[0] * _KEEP, water[1] * _KEEP
     for strip in range(len(levels)):
         level, out = levels[strip], lit[strip]
@@ -36,12 +40,18 @@ def _fill_unlit(
                 quietest = lesser(level[tile], quietest)
         if quietest < INF:
             water[0], water[1] = water[0] + quietest, water[1] + 1
-        silence = greater(f32(water[0] / water[1]) + above_water, -INF)
+        silence = greater(f32(water[0] / water[1]), -INF)
         # Ground that is quieter than the water is unlit, however gradually it got there.
-        least = greater(f32(water[0] / water[1]) + f32(limits[4]), -INF)
+        least = silence - f32(limits[4])
         ridge, before, darkest, unlit = -INF, -INF, INF, False
+        for tile in range(0 if first else len(level) - 2):  # A crop may start in shadow or water, behind no ridge.
+            ridge = greater(lesser(level[tile], lesser(level[tile + 1], level[tile + 2])) - _SHADOW, ridge)
+        ridge = ridge if level[0] < ridge - _DEEP + _SHADOW else -INF
         for tile in range(first, len(level)):
-            own, edge = level[tile], greater(silence, ridge - _DEEP)
+            # What stays dark for long, but is louder than the water, is a dark sediment.
+            own, margin = level[tile], above_water * within(f32(2) - ages[tile] * f32(2 / _LONGEST), ZERO, ONE)
+            edge = greater(silence + margin, ridge - _DEEP)
+            ages[tile] = within(ages[tile] + (ONE if own < ridge - still_fallen else f32(-2)), ZERO, f32(2 * _LONGEST))
             # A shadow also ends where the level rises to that of known seabed, however dim.
             risen = (own > darkest + _SHADOW) & (own > seabed[tile] - _SHADOW / f32(2))
             unlit = (own < lesser(edge, ridge - (still_fallen if unlit or was_unlit[tile] else fall))) & ~risen
@@ -58,12 +68,12 @@ class Relief:
     def __init__(self, tiles: int, fitted: Fitted) -> None:
         self._limits = fitted.above_water, fitted.fall, fitted.still_fallen, fitted.range_loss, fitted.least_lit
         self._water = np.zeros(2)
-        self._was_unlit = np.zeros(tiles, bool)
+        self._memory = np.zeros((2, tiles), f32)
 
     def fill(self, levels: np.ndarray, bottom: np.ndarray, seabed: np.ndarray, on: bool, lit: np.ndarray) -> None:
         """The levels with NaN in the water and, if `on`, with hidden tiles as they would be if they were lit.
 
         `seabed` is the latest background, or NaN.
         """
-        limits = self._limits if on else (0.0, np.inf, np.inf, 0.0, -np.inf)
-        _fill_unlit(levels, bottom, seabed, limits, self._water, self._was_unlit, lit)
+        limits = self._limits if on else (0.0, np.inf, np.inf, 0.0, np.inf)
+        _fill_unlit(levels, bottom, seabed, limits, self._water, self._memory, lit)

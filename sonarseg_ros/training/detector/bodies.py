@@ -8,6 +8,7 @@ import numpy as np
 
 from sonarseg_ros.training.detector.chance import Chance, blurred
 from sonarseg_ros.training.detector.scene import COLUMNS, ROWS, UNSURE, Scene
+from sonarseg_ros.training.detector.sources import Source
 
 
 class Body(NamedTuple):
@@ -43,9 +44,9 @@ def _lit(height: np.ndarray, reach: float, shine: np.ndarray | float, glint: flo
     return Body(factor.astype(np.float32), height > 0, shadow)
 
 
-def small_body(chance: Chance) -> Body:
+def small_body(chance: Chance, length: float = 0) -> Body:
     """A cylinder, cone, box or rock. Many a mine is no brighter than the seabed but for a thin rim."""
-    length, angle, aspect = chance.scale(6, 56), chance.between(0, pi), chance.scale(0.55, 1.6)
+    length, angle, aspect = length or chance.scale(6, 56), chance.between(0, pi), chance.scale(0.55, 1.6)
     kind = chance.below(4)
     width = max(length / (chance.scale(3, 9) if kind == 0 else chance.scale(1, 2)), 2.5)
     along, across = _window(length, width, angle, aspect)
@@ -134,14 +135,55 @@ def wreck(chance: Chance) -> Body:
     return body
 
 
+def debris(chance: Chance) -> Body:
+    """A wreck in large pieces that lie close together. The gaps between them are part of it."""
+    factor, top, left = np.ones((2 * ROWS - 1, COLUMNS), np.float32), 0, 0
+    solid, shadow, plain = factor < 0, factor < 0, chance(0.5)
+    for _ in range(2 + chance.below(4)):
+        size = chance.scale(30, 70)
+        piece = plain_body(chance, size, size * chance.scale(0.2, 1), chance.scale(40, 110)) if plain else small_body(chance, size)
+        place = np.s_[top : top + len(piece.factor), left : left + piece.factor.shape[1]]
+        for whole, part in zip((factor, solid, shadow), piece[:3], strict=True):
+            room = whole[place]
+            room[:] = np.where((piece.solid | piece.shadow)[:, : room.shape[1]], part[:, : room.shape[1]], room)
+        if chance(0.7):
+            top, left = top + len(piece.factor) - chance.below(12), max(left + chance.below(60) - 30, 0)
+        else:
+            top, left = top + chance.below(20), min(left + piece.factor.shape[1] + chance.below(25), COLUMNS - 40)
+    shadow = cv2.morphologyEx((solid | shadow).view(np.uint8), cv2.MORPH_CLOSE, np.ones((17, 49), np.uint8)) > 0
+    left, top, width, height = cv2.boundingRect(shadow.view(np.uint8))
+    return Body(*(part[: top + height + 4, : left + width + 4] for part in (factor, solid, shadow)))
+
+
+def cut_out(source: Source) -> list[Body]:
+    """The marked objects of a source, to be laid on other ground."""
+    found = []
+    for number in np.setdiff1d(source.objects, (0, UNSURE)):
+        left, top, width, height = cv2.boundingRect((source.objects == number).view(np.uint8))
+        place = np.s_[max(top - 8, 0) : top + height + 8, max(left - 8, 0) : left + width + 8]
+        picture, own = source.samples[place].astype(np.float32) + 4, source.objects[place] == number
+        if 12 < width < 150 and height < 70:
+            inside = blurred(cv2.dilate(own.view(np.uint8), np.ones((5, 5), np.uint8)).astype(np.float32), 2)
+            factor = 1 + inside * (blurred(picture, 0.8) / picture[~own].mean() - 1)
+            found.append(Body(factor.astype(np.float32), own, own))
+    return found
+
+
+def resized(body: Body, chance: Chance) -> Body:
+    across, along = (size := chance.scale(0.6, 1.4)) * chance.scale(0.8, 1.25), size
+    factor, solid = (cv2.resize(part.astype(np.float32), None, fx=across, fy=along) for part in body[:2])
+    way = 1 if chance(0.5) else -1
+    return Body(factor[::way] ** chance.scale(0.8, 1.4), solid[::way] > 0.5, solid[::way] > 0.5)
+
+
 def pipeline(chance: Chance) -> Body:
     rows, width, drift = 2 * ROWS, chance.scale(3, 16), chance.between(-0.2, 0.2) * chance(0.7)
     course = np.arange(rows)[:, None] * drift + chance.between(0, 5) * chance.field((rows, 1), 200) * chance(0.5)
     across = (np.arange(int(np.ptp(course) + width) + 8) - (course - course.min()) - width / 2 - 4) / (width / 2)
     height = np.sqrt(np.maximum(1 - across**2, 0), dtype=np.float32)
-    bare = chance(0.15)  # A cable lies too low for a shadow.
+    bare = chance(0.3)  # A cable lies too low for a shadow.
     shine, reach = chance.scale(3 if bare else 1.2, 6), 0.5 if bare else width * chance.scale(1, 5)
-    return _lit(height, reach, shine, chance.between(0, 2), chance.scale(0.04, 0.4))._replace(score=0.7 if bare else 1)
+    return _lit(height, reach, shine, chance.between(0, 2), chance.scale(0.04, 0.4))._replace(score=0.8 if bare else 1)
 
 
 def any_small_body(chance: Chance) -> Body:
@@ -156,27 +198,28 @@ def any_small_body(chance: Chance) -> Body:
 def any_large_body(chance: Chance) -> Body:
     if chance(0.2):
         return plain_body(chance, chance.scale(60, 700), chance.scale(20, 170), chance.scale(40, 340))
-    return pipeline(chance) if chance(0.12) else wreck(chance)
+    return pipeline(chance) if chance(0.16) else debris(chance) if chance(0.1) else wreck(chance)
 
 
-def draw(body: Body, scene: Scene, chance: Chance) -> None:
-    """Put the body somewhere free, unless it would not show there."""
+def draw(body: Body, scene: Scene, chance: Chance, corner: tuple[int, int] | None = None) -> tuple[slice, slice]:
+    """Put the body at `corner` or anywhere, unless that is taken or it would not show there. Returns the place."""
     rows, columns = body.factor.shape
     top = chance.below(ROWS) - rows // 2 if rows < 2 * ROWS else -chance.below(ROWS)
     nearest = int(scene.bottom[max(top, 0) : top + rows].max()) - 4
     room = 50 if columns < 50 and chance(0.2) else COLUMNS - nearest - min(columns * 0.7, 250)
     left = nearest + chance.below(max(room, 1))
+    top, left = corner or (top, left)
     place = np.s_[max(top, 0) : top + rows, max(left, 0) : left + columns]
     ground = scene.samples[place]
     own = np.s_[max(-top, 0) :, max(-left, 0) :]
     factor, solid, shadow = (part[own][: len(ground), : ground.shape[1]] for part in body[:3])
     if solid.sum() < max(body.solid.sum() / 5, 8):
-        return
-    whole = cv2.dilate((solid | shadow).view(np.uint8), np.ones((3, 5), np.uint8))
-    around = cv2.dilate(whole, np.ones((9, 11), np.uint8)) > 0
+        return place
+    whole = cv2.dilate((solid | shadow).view(np.uint8), np.ones((3, 3), np.uint8))
+    around = cv2.dilate(whole, np.ones((7, 7), np.uint8)) > 0
     size = float(whole.sum()) ** 0.5
     if scene.objects[place][around].any() or not _shows(factor, whole > 0, size, scene.samples, (top, left)):
-        return
+        return place
     fine = blurred(ground, 2.0) + 1e-6
     level = cv2.blur(ground, (int(size) | 15, int(size) | 15)) if size < 80 else float(np.median(ground[::4, ::4]))
     cover = blurred(solid.astype(np.float32), 0.7) * chance.between(0.5, 1)
@@ -185,6 +228,7 @@ def draw(body: Body, scene: Scene, chance: Chance) -> None:
     scene.objects[place][around] = UNSURE
     # The smallest are as likely to be stones as anything that was looked for.
     scene.objects[place][whole > 0] = scene.number(min(body.score, 0.6 + size / 60))
+    return place
 
 
 def _shows(factor: np.ndarray, whole: np.ndarray, size: float, samples: np.ndarray, corner: tuple[int, int]) -> bool:
@@ -197,4 +241,15 @@ def _shows(factor: np.ndarray, whole: np.ndarray, size: float, samples: np.ndarr
     window = (min(max(int(size / 3), 3), 15),) * 2
     clutter = cv2.blur(np.sqrt(near), window)
     contrast = (cv2.blur(np.sqrt(factor), window) - 1)[whole]
-    return bool(np.sqrt(np.mean(contrast**2)) > (1.15 if size < 80 else 0.8) * clutter.std() / clutter.mean())
+    return bool(np.sqrt(np.mean(contrast**2)) > (1.05 if size < 80 else 0.8) * clutter.std() / clutter.mean())
+
+
+def draw_beside(place: tuple[slice, slice], scene: Scene, chance: Chance) -> None:
+    """A small neighbour of the large object in that place, which must stay apart from it."""
+    rows, columns = np.nonzero(scene.objects[place][::4, ::4])
+    if len(rows):
+        row = chance.rng.choice(rows) if chance(0.5) else rows.max()
+        top, left = place[0].start + 4 * row, place[1].start + 4 * columns[rows == row].max()
+        gap = 6 + chance.below(20)
+        corner = (top + gap, max(left - chance.below(80), 0)) if row == rows.max() else (top, left + gap)
+        draw(any_small_body(chance), scene, chance, corner)

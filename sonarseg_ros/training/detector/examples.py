@@ -15,7 +15,7 @@ from sonarseg_ros.core.types import Coding
 from sonarseg_ros.training.detector import bodies, grounds
 from sonarseg_ros.training.detector.chance import Chance
 from sonarseg_ros.training.detector.flaws import FLAWS
-from sonarseg_ros.training.detector.scene import COLUMNS, SHAPE, UNSURE, Scene
+from sonarseg_ros.training.detector.scene import COLUMNS, ROWS, SHAPE, UNSURE, Scene
 from sonarseg_ros.training.detector.sources import Source
 
 SMALL, LARGE, STRAY = range(3)
@@ -31,22 +31,28 @@ class Example(NamedTuple):
 
 def scenes(sources: Sequence[Source], chance: Chance) -> Iterator[Scene]:
     shares = np.array([source.weight for source in sources]) / sum(source.weight for source in sources)
+    marked = [body for source in sources for body in bodies.cut_out(source)]
     while True:
         if chance(0.04):
             yield from grounds.simulated_grounds(chance)
             continue
-        made_up = chance(0.33)
+        made_up = chance(0.36)
         if made_up:
             scene = grounds.made_up_ground(chance)
         else:
             scene = grounds.real_ground(sources[chance.rng.choice(len(sources), p=shares)], chance)
+            scene = grounds.turned(scene, chance) if chance(0.2) else scene
             for texture in grounds.sediments, grounds.ripples:
                 if chance(0.1):
                     scene.samples *= np.exp(texture(chance) * 0.7)
-        if chance(0.55 if made_up else 0.2):
-            bodies.draw(bodies.any_large_body(chance), scene, chance)
+        if chance(0.45 if made_up else 0.2):
+            place = bodies.draw(bodies.any_large_body(chance), scene, chance)
+            if chance(0.4):
+                bodies.draw_beside(place, scene, chance)
         for _ in range(chance.below(7) if chance(0.8 if made_up else 0.5) else 0):
-            bodies.draw(bodies.any_small_body(chance), scene, chance)
+            real = marked and chance(0.3)
+            body = bodies.resized(marked[chance.below(len(marked))], chance) if real else bodies.any_small_body(chance)
+            bodies.draw(body, scene, chance)
         if made_up:
             grounds.record(scene, chance)
         elif chance(0.2):
@@ -71,16 +77,20 @@ def example_of(scene: Scene, chance: Chance) -> Example:
     # Sometimes with the coding misjudged, so that the detector does not depend on it.
     misjudged = chance(0.25)
     samples = scene.samples ** np.float32(chance.scale(0.5, 1.3)) if misjudged else scene.samples
-    picture = picture_of(samples, scene.nadir, Coding.AMPLITUDE if misjudged else Coding.UNKNOWN)
+    if chance(0.4):  # Most of a line is not its start, and the range gain has had time to settle.
+        samples = np.vstack([samples[:BLOCK], samples[:BLOCK][::-1]] * 4 + [samples])
+    picture = picture_of(samples, scene.nadir, Coding.AMPLITUDE if misjudged else Coding.UNKNOWN)[-ROWS:]
     objects = scene.objects[PATCH // 2 :: PATCH, PATCH // 2 :: PATCH]
     bare = objects == 0
     targets, weights = np.zeros((2, 3, *objects.shape), np.float32)
-    weights[SMALL], weights[LARGE] = bare * scene.trust, (objects != UNSURE) * max(scene.trust, 0.5)
+    weights[SMALL], weights[LARGE] = bare * scene.trust, (objects != UNSURE) * max(1.5 * scene.trust, 0.75)
     for number, score in enumerate(scene.scores, 1):
         if area := int((own := objects == number).sum()):
             size = max(area / _LARGE_PATCHES, PATCH * own.any(axis=1).sum() / _LARGE_ROWS)
             if size > 1:
                 targets[LARGE][own], weights[LARGE][own] = score, 1 + 500 / area
+                # Its edge matters more than its middle, or it would swallow its neighbours.
+                weights[LARGE][bare & (cv2.dilate(own.view(np.uint8), np.ones((13, 13), np.uint8)) > 0)] = 5
             else:  # Each small object counts about the same, whatever its area.
                 targets[SMALL][own], weights[SMALL][own], weights[LARGE][own] = score, 12 / (area + 3) ** 0.8, size < 0.4
     strays = cv2.resize(scene.strays.astype(np.float32), objects.shape[::-1], interpolation=cv2.INTER_AREA)

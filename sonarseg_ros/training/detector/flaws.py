@@ -80,9 +80,10 @@ def recode(scene: Scene, chance: Chance) -> None:
 
 
 def cut_short(scene: Scene, chance: Chance) -> None:
-    """The line ends, or the ping does."""
-    rest = np.s_[int(chance.between(100, ROWS - 40)) :] if chance(0.6) else np.s_[:, int(chance.between(120, COLUMNS)) :]
-    scene.samples[rest] = scene.objects[rest] = scene.strays[rest] = 0
+    """The line ends, or the ping does, or both."""
+    for rest in np.s_[int(chance.between(100, ROWS - 40)) :], np.s_[:, int(chance.between(120, COLUMNS)) :]:
+        if chance(0.6):
+            scene.samples[rest] = scene.objects[rest] = scene.strays[rest] = 0
 
 
 FLAWS = (

@@ -51,16 +51,16 @@ def sediments(chance: Chance) -> np.ndarray:
     """Log amplitude: patches and straight boundaries, soft or sharp."""
     rows = chance.scale(50, 500)
     edge = chance.rough_field(SHAPE, rows, rows * chance.scale(0.5, 3)) + chance.between(-1, 1)
-    if chance(0.35):
+    if chance(0.45):
         angle = chance.below(4) * pi / 2 if chance(0.5) else chance.between(0, tau)
         edge = (ROW - chance.between(0, ROWS)) * sin(angle) + (COLUMN - chance.between(0, COLUMNS)) * cos(angle)
-        edge = np.minimum(edge, COLUMN - chance.between(0, COLUMNS)) / 40 if chance(0.4) else edge / 40
-    return np.tanh(edge * chance.scale(1, 40)) * chance.scale(0.1, 0.7) * (1 if chance(0.5) else -1)
+        edge = np.minimum(edge, COLUMN - chance.between(60, 400)) / 40 if chance(0.6) else edge / 40
+    return (np.tanh(edge * chance.scale(1, 200)) + 0.5) * chance.between(0.1, 0.75) * (1 if chance(0.5) else -1)
 
 
 def ripples(chance: Chance) -> np.ndarray:
     """Log amplitude."""
-    length, angle = chance.scale(4, 45), chance.between(0, pi)
+    length, angle = chance.scale(4, 70), chance.between(0, pi)
     bends = chance.between(0.5, 3) * chance.field(SHAPE, length * chance.between(2, 8))
     wave = np.sin((ROW * sin(angle) + COLUMN * cos(angle)) * (tau / length) + bends)
     wave = np.minimum(wave * chance.between(1, 2), chance.between(0.4, 1))
@@ -68,7 +68,7 @@ def ripples(chance: Chance) -> np.ndarray:
 
 
 def _patchy(chance: Chance) -> np.ndarray:
-    return np.clip(chance.field(SHAPE, chance.scale(80, 400)) * chance.between(0, 2) + chance.between(0.3, 1.5), 0, 1)
+    return np.clip(chance.field(SHAPE, chance.scale(80, 400)) * chance.between(0, 3) + chance.between(0, 1.5), 0, 1)
 
 
 def stones(chance: Chance) -> np.ndarray:
@@ -85,7 +85,7 @@ def stones(chance: Chance) -> np.ndarray:
 def made_up_ground(chance: Chance) -> Scene:
     """The mean amplitude, with no water, noise or speckle yet."""
     level = chance.between(0, 0.15) * chance.field(SHAPE, chance.scale(3, 40), chance.scale(3, 40))
-    for texture, share in (sediments, 0.55), (ripples, 0.25), (stones, 0.25):
+    for texture, share in (sediments, 0.6), (ripples, 0.25), (stones, 0.25):
         if chance(share):
             level += texture(chance)
     if chance(0.25):  # Gravel and shells glint.
@@ -94,7 +94,9 @@ def made_up_ground(chance: Chance) -> Scene:
     nadir, bottom = chance(0.65), np.zeros((ROWS, 1), np.float32)
     if nadir:
         swell = chance.scale(0.005, 0.3) * chance.field((ROWS, 1), chance.scale(60, 600))
-        bottom = chance.scale(25, 260) * np.exp(swell) if chance(0.95) else np.linspace(600, 200, ROWS)[:, None]
+        bottom = chance.scale(25, 260) * np.exp(swell)
+        if chance(0.08):  # The seabed leaves the range, or comes back.
+            bottom = bottom + np.clip((ROW - chance.below(ROWS)) * chance.scale(1, 200) * (1 if chance(0.5) else -1), 0, 600)
         angle = np.arcsin(np.minimum(bottom / (COLUMN + 1), 1), dtype=np.float32)
         level += chance.between(0, 0.3) * np.sin(angle * chance.scale(5, 40) + chance.between(0, tau))
         if chance(0.2):  # A null of the beam.
@@ -114,6 +116,17 @@ def record(scene: Scene, chance: Chance) -> None:
         echo[:, : 2 + chance.below(6)] = chance.between(1, 8)
     spread = (chance.scale(0.2, 1.5), chance.scale(0.2, 3)) if chance(0.6) else (0, 0)
     scene.samples = echo * chance.speckle(SHAPE, 1 if chance(0.45) else chance.scale(1.2, 16), *spread)
+
+
+def turned(scene: Scene, chance: Chance) -> Scene:
+    """Bare real seabed as a crop on its side, for a texture that no source has."""
+    left = int(scene.bottom[0]) + 60
+    crop = scene.samples[:, left : left + ROWS].T
+    crop = crop[crop.any(axis=1)]
+    if len(crop) < ROWS / 3 or scene.objects.any() or scene.trust < 0.3:
+        return scene
+    samples = cv2.resize(crop, (COLUMNS, ROWS), interpolation=cv2.INTER_CUBIC)
+    return Scene(np.maximum(samples[:, :: 1 if chance(0.5) else -1], 0), np.zeros(ROWS), False, trust=scene.trust)
 
 
 def simulated_grounds(chance: Chance) -> Iterator[Scene]:

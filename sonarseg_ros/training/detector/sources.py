@@ -53,7 +53,7 @@ def read_sources(data: Path, held_out: int | None) -> list[Source]:
             raise FileNotFoundError(f"{data} has no {part}; docs/detector.md says what it must hold")
     fold_of = folds(data)
     marked = [source for source in (*_mines(data), *_effigy(data)) if fold_of[source.name] != held_out]
-    return marked + list(_recordings(data, sum(source.weight for source in marked) / 80))
+    return marked + list(_recordings(data, sum(source.weight for source in marked) / 60))
 
 
 def _read(path: Path) -> np.ndarray:
