@@ -52,7 +52,6 @@ setup(
             "pyxtf",
             "scikit-fuzzy",
             "scikit-image",
-            "scikit-learn",
             "scipy",
         ],
     },

@@ -2,14 +2,14 @@
 
 import argparse
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 import cv2
 
-from benchmarks import baselines, real, yardstick
-from benchmarks.methods import RGLT_I, RGLT_II, ablations, segmenter
+from benchmarks import baselines, detection, real, steadiness, yardstick
+from benchmarks.methods import ALONE, RGLT_I, RGLT_II, ablations, held_out, segmenter
 from benchmarks.paper_tables import effigy_crops, filter_figures, segmentation_figures, simulated_crops
 from benchmarks.scoring import Score, total
 from benchmarks.simulated import CONDITIONS, SONARS, scenarios, score_survey, with_and_without_altimeter
@@ -22,7 +22,7 @@ FIRST_SEED = 2_000_000
 
 Rows = Iterator[list[str]]
 DEFAULT = segmenter(Config())
-PIPELINES = {"RGLT I": segmenter(RGLT_I), "RGLT II": segmenter(RGLT_II), "**Default**": DEFAULT}
+PIPELINES = {"RGLT I": segmenter(RGLT_I), "RGLT II": segmenter(RGLT_II)}
 
 
 def _seeds(count: int) -> range:
@@ -35,30 +35,35 @@ def _real(name: str, segment: real.Segmenter) -> dict[str, float]:
 
 
 def real_table() -> Rows:
-    mser = {"MSER": baselines.mser_clusters, "MSER, tuned": partial(baselines.mser_clusters, reach=15)}
-    methods = {"**Default**": DEFAULT} | PIPELINES | {"Yardstick": yardstick.detect} | mser
-    yield ["", "Target", *methods]
-    for title, target, name, figure, digits in (
-        ("Effigy: found", "≥ 0.95", "effigy", "found", 3),
-        ("Effigy: other contacts a tile", "≤ 0.5", "effigy", "other_contacts", 2),
-        ("Effigy: highlight IoU", "≥ 0.60", "effigy", "highlight_iou", 3),
-        ("Seafloor: crops with no contact", "≥ 0.95", "seafloor", "quiet_crops", 3),
-        ("Terrain: water IoU", "≥ 0.92", "terrain", "water_iou", 3),
-        ("Terrain: shadow IoU", "≥ 0.60", "terrain", "shadow_iou", 3),
-        ("Scotsman: the wreck is the top contact", "yes", "scotsman", "wreck_is_top", None),
-        ("Scotsman: solid shadow labelled", "≥ 0.90", "scotsman", "wreck_shadow", 3),
-        ("Scotsman: small objects found, of 7", "≥ 6", "scotsman", "small_objects", 0),
-        ("Scotsman: contacts on bare seabed", "0", "scotsman", "bare_contacts", 0),
-        ("Noise only: contacts", "0", "noise", "contacts", 0),
+    data, methods = real.data_folder(), {"**Default**": DEFAULT, "RGLT alone": segmenter(ALONE)} | PIPELINES
+    methods["As published"] = yardstick.detect
+    terrain = partial(real.terrain, part=detection.TEST_HALF)
+    scorers = terrain, real.scotsman, real.noise, steadiness.river
+    columns = [{k: v for scorer in scorers for k, v in scorer(segment, data).items()} for segment in methods.values()]
+    yield ["", *methods]
+    for title, figure, digits in (
+        ("Terrain: water IoU", "water_iou", 3),
+        ("Terrain: shadow IoU", "shadow_iou", 3),
+        ("Scotsman: the wreck is the top contact", "wreck_is_top", None),
+        ("Scotsman: solid shadow labelled", "wreck_shadow", 2),
+        ("Scotsman: small objects found, of 7", "small_objects", 0),
+        ("Scotsman: contacts on bare seabed", "bare_contacts", 0),
+        ("Noise only: contacts", "contacts", 0),
+        ("River: plain bed marked", "plain_marked", 3),
+        ("River: contacts on it", "plain_contacts", 0),
+        ("River: boulder slope marked, least of three stretches", "least_slope", 2),
+        ("River: the same, most", "most_slope", 2),
+        ("River: unlit ground labelled shadow", "unlit_shadow", 2),
     ):
-        row = [title, target]
-        for method, segment in methods.items():
-            if method in mser and figure.endswith(("iou", "shadow")):
-                row.append("")
-            else:
-                value = _real(name, segment)[figure]
-                row.append(("yes" if value else "no") if digits is None else f"{value:.{digits}f}")
-        yield row
+        values = (column[figure] for column in columns)
+        yield [title, *(("yes" if value else "no") if digits is None else f"{value:.{digits}f}" for value in values)]
+
+
+def steadiness_table() -> Rows:
+    yield ["", *steadiness.CHANGES]
+    for name in steadiness.RECORDINGS:
+        figures = (steadiness.agreement(DEFAULT, real.data_folder(), name, change) for change in steadiness.CHANGES)
+        yield [f"`{name}`", *(f"{one['highlight']:.2f}; {one['shadow']:.2f}" for one in figures)]
 
 
 def _cells(figures: dict[str, float], **formats: str) -> list[str]:
@@ -76,8 +81,6 @@ def _survey_row(title: str, score: Score) -> list[str]:
 
 def simulated_table() -> Rows:
     yield ["", "Objects", "Recall", "False contacts", "False share", "mIoU", "Position error, m", "Height error"]
-    yield ["Target, calm", "", "≥ 0.97", "", "≤ 0.025", "≥ 0.85", "≤ 0.30", "≤ 10%"]
-    yield ["Target, hazards", "", "≥ 0.97", "≤ 2 x calm", "", "", "", ""]
     for condition in CONDITIONS:
         pairs = {width: with_and_without_altimeter(scenarios(_seeds(6), condition, [width])) for width in SONARS}
         yield _survey_row(f"**{condition.capitalize()}**", total(aided for aided, _ in pairs.values()))
@@ -86,14 +89,14 @@ def simulated_table() -> Rows:
             yield from (_survey_row(f"{width} samples only", aided) for width, (aided, _) in pairs.items())
 
 
-def stages_table() -> Rows:
+def stages_table(models: Sequence[Path]) -> Rows:
     surveys = [simulate(scenario) for scenario in scenarios(_seeds(2), "worst", [1000, 7000])]
     yield [
         *("", "Effigy: found", "other contacts", "highlight IoU", "Seafloor: no contact"),
         *("Simulated: recall", "false contacts", "mIoU"),
     ]
     for title, config in ({"": Config()} | ablations()).items():
-        segment, score = segmenter(config), total(score_survey(survey, config) for survey in surveys)
+        segment, score = held_out(config, models, real.data_folder()), total(score_survey(survey, config) for survey in surveys)
         yield [
             f"`{title}`" if title else "**Default**",
             *_cells(_real("effigy", segment), found=".3f", other_contacts=".2f", highlight_iou=".3f"),
@@ -102,7 +105,7 @@ def stages_table() -> Rows:
         ]
 
 
-def segmentation_table() -> Rows:
+def segmentation_table(models: Sequence[Path]) -> Rows:
     published = {"Fuzzy C-means": "62.23%", "Active contour": "86.70%", "RGLT I": "95.76%", "RGLT II": "95.90%"}
     others = {
         "All seabed": baselines.all_seabed,
@@ -111,7 +114,7 @@ def segmentation_table() -> Rows:
     }
     crops = list(simulated_crops(_seeds(4)))
     yield ["", "Published", "Accuracy", "mIoU", "Highlight IoU", "Shadow IoU", "Time, ms", "Effigy: highlight IoU"]
-    for method, segment in (others | PIPELINES).items():
+    for method, segment in (others | PIPELINES | {"**Default**": held_out(Config(), models, real.data_folder())}).items():
         figures = segmentation_figures(segment, crops)
         yield [
             method,
@@ -146,11 +149,16 @@ def speckle_table() -> Rows:
 
 TABLES: dict[str, Callable[[], Rows]] = {
     "real": real_table,
+    "steadiness": steadiness_table,
     "simulated": simulated_table,
-    "stages": stages_table,
-    "segmentation": segmentation_table,
     "filters": filters_table,
     "speckle": speckle_table,
+}
+HELD_OUT_TABLES: dict[str, Callable[[Sequence[Path]], Rows]] = {
+    "detection": detection.detection_table,
+    "scores": detection.scores_table,
+    "stages": stages_table,
+    "segmentation": segmentation_table,
 }
 
 
@@ -170,11 +178,18 @@ def with_table(page: str, name: str, table: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
+    parser.add_argument("--tables", nargs="+", choices=[*TABLES, *HELD_OUT_TABLES], help="default: all that can be made")
+    parser.add_argument("--held-out", nargs=2, type=Path, metavar="FILE", help="detectors without fold 0 and fold 1")
     arguments = parser.parse_args()
+    models, tables = tuple(arguments.held_out or ()), dict(TABLES)
+    tables |= {name: partial(make, models) for name, make in HELD_OUT_TABLES.items() if models}
+    if missing := set(arguments.tables or ()) - set(tables):
+        parser.error(f"--held-out is needed for {', '.join(missing)}")
     cv2.setNumThreads(1)
-    for name in arguments.tables:
-        table = markdown(TABLES[name]())
+    for name in arguments.tables or tables:
+        table = markdown(tables[name]())
+        if name == "detection":
+            detection.plot(models)
         print(table, flush=True)
         PAGE.write_text(with_table(PAGE.read_text(encoding="utf-8"), name, table), encoding="utf-8")
 

@@ -1,4 +1,4 @@
-"""The methods that the paper compares itself with, and a classic detector, all from libraries.
+"""The methods that the paper compares itself with, all from libraries.
 
 Each is given the image with its range gain removed, as RGLT is.
 """
@@ -11,7 +11,6 @@ import numpy as np
 from scipy import ndimage, signal
 from skfuzzy.cluster import cmeans
 from skimage.segmentation import morphological_chan_vese
-from sklearn.cluster import DBSCAN
 
 from benchmarks.yardstick import recompensate, with_contacts
 from sonarseg_ros.core.rglt.stdf import stdf
@@ -60,19 +59,3 @@ def active_contour(image: np.ndarray, nadir: bool = True) -> SimpleNamespace:
         excess = np.maximum(sign * contrast, 0)
         labels[morphological_chan_vese(excess, 20, excess > np.percentile(excess, 99.5)) > 0] = label
     return with_contacts(labels)
-
-
-def mser_clusters(image: np.ndarray, nadir: bool = True, *, reach: int = 50) -> SimpleNamespace:
-    """A contact around each dense cluster of stable regions, with OpenSidescan's settings. It labels nothing."""
-    grey = cv2.convertScaleAbs(recompensate(image.astype(np.float32)), alpha=80)
-    _, boxes = cv2.MSER_create(delta=5, min_area=60, max_area=14400).detectRegions(grey)
-    contacts = []
-    if len(boxes):
-        corners, sizes = boxes[:, :2], boxes[:, 2:]
-        clusters = DBSCAN(eps=reach, min_samples=10).fit_predict(corners + sizes / 2)
-        for cluster in range(clusters.max() + 1):
-            members = clusters == cluster
-            (left, top), (right, bottom) = corners[members].min(axis=0), (corners + sizes - 1)[members].max(axis=0)
-            box = {"first_ping": top, "last_ping": bottom, "first_sample": left, "last_sample": right}
-            contacts.append(SimpleNamespace(**box, score=members.sum()))
-    return SimpleNamespace(labels=np.zeros(image.shape, np.uint8), contacts=contacts)

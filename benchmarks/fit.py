@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from benchmarks import real, steadiness
+from benchmarks.detection import TUNING_HALF
 from benchmarks.methods import ALONE, segmenter
 from benchmarks.scoring import total
 from benchmarks.simulated import scenarios, score_survey
@@ -25,13 +26,12 @@ from sonarseg_ros.training.detector.chance import Chance
 from sonarseg_ros.training.detector.examples import scenes
 from sonarseg_ros.training.detector.sources import folds, read_sources
 
-FITTING_HALF, TEST_HALF = slice(0, None, 2), slice(1, None, 2)
 Objective = Callable[[], float]
 
 
 def bottom_objective(data: Path, _: Config) -> Objective:
     """Water IoU on real terrain, and on drawn scenes with wrecks, fish, sediments and nulls."""
-    drawn = (scene for scene in scenes(read_sources(data, None), Chance(1)) if scene.nadir and np.ptp(scene.bottom))
+    drawn = (scene for scene in scenes(read_sources(data, None), Chance(1)) if scene.nadir and scene.bottom.dtype.kind == "f")
     drawn, segment = list(islice(drawn, 150)), segmenter(ALONE)
 
     def objective() -> float:
@@ -40,7 +40,7 @@ def bottom_objective(data: Path, _: Config) -> Objective:
             labels = segment(scene.samples).labels
             wrong = (labels == Label.WATER) != (np.arange(labels.shape[1]) < scene.bottom[:, None])
             errors.append(wrong[labels != Label.NO_DATA].mean())
-        return real.terrain(segment, data, FITTING_HALF)["water_iou"] - 3 * float(np.mean(errors))
+        return real.terrain(segment, data, TUNING_HALF)["water_iou"] - 3 * float(np.mean(errors))
 
     return objective
 

@@ -15,7 +15,7 @@ CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "squared": np.square,
     "gamma 2.2, in 8 bits": lambda samples: np.round(255 * (samples / samples.max()) ** (1 / 2.2)),
 }
-# Model-labelled places on the river, as pings and samples.
+# Places on the river, as pings and samples.
 PLAIN_BED_TO_PORT = np.s_[2008:3040, 600:]
 BOULDER_SLOPE = np.s_[1400:1820, 500:1000], np.s_[1840:2250, 500:1000], np.s_[2270:2690, 500:1000]
 UNLIT_TO_STARBOARD = np.s_[:1300, 1000:]

@@ -41,6 +41,8 @@ class Description:
             raise ValueError("it does not name its classes and preprocessing; make it with `sonarseg export`")
         try:
             found = json.loads(metadata[KEY])
+            if "kind" in found:
+                raise ValueError(f"it is a {found['kind']}, which belongs in detection.model")
             for key, known in (("format", FORMAT), ("preprocessing", PREPROCESSING)):
                 if found[key] != known:
                     raise ValueError(f"its {key} is {found[key]}, and this release knows {known}; update sonarseg_ros")

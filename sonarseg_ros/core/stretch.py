@@ -106,6 +106,7 @@ class Stretch:
                 self._cells.pad()
                 blocks += self._step()
             blocks[-1].contacts += self._waiting
+            blocks[-1].unsettled = 0
         return blocks
 
     def skip_pending(self) -> None:
@@ -153,6 +154,7 @@ class Stretch:
         end = self._first_ping + stop
         contacts = [contact for contact in self._waiting if contact.last_ping < end]
         self._waiting = [contact for contact in self._waiting if contact.last_ping >= end]
+        waiting = (contact.first_ping - self._first_ping for contact in self._waiting)
         return Block(
             side=self._context.side,
             first_ping=self._first_ping + start,
@@ -168,6 +170,7 @@ class Stretch:
             poses=track.poses.between(start, stop),
             searched=searched,
             contacts=contacts,
+            unsettled=max(stop - min([segmenter.proposals.settled, *waiting]), 0),
         )
 
     def _widened(self, cells: np.ndarray) -> np.ndarray:

@@ -153,3 +153,5 @@ class Block:
     """For each row, whether it holds seabed in which a contact could have been made."""
     contacts: list[Contact]
     """Those that closed since the block before. Their pings may lie in earlier blocks."""
+    unsettled: int = 0
+    """How many of the rows up to this block's last may yet be part of a contact."""

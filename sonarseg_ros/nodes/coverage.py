@@ -1,5 +1,6 @@
 """Keeps the log's account of what one side searched."""
 
+from collections import deque
 from math import isnan, nan
 
 import numpy as np
@@ -20,6 +21,7 @@ class Coverage:
         self._interruptions: set[str] = set()
         self._blind: Gap | None = None
         self._entered = 0
+        self._unsettled: deque[tuple[int, float]] = deque()
 
     def interrupt(self, reason: str) -> None:
         """Pings are missing between the last one and the next."""
@@ -50,8 +52,12 @@ class Coverage:
                 self._blind = self._blind or Gap(self._side, row, row, start, start, "lost bottom")
                 self._blind.last_ping, self._blind.end = block.first_ping + last, block.times[last]
         rows = block.first_ping + len(block.searched)
-        if rows >= self._entered + _ROWS_BETWEEN_ENTRIES or not self._entered:
-            self.enter_progress(rows, block.times[-1])
+        # Ground is searched only once its contacts are in the log, and they come later than its labels.
+        self._unsettled.append((rows, block.times[-1]))
+        while self._unsettled and self._unsettled[0][0] <= rows - block.unsettled:
+            settled, time = self._unsettled.popleft()
+            if settled >= self._entered + _ROWS_BETWEEN_ENTRIES or not self._entered:
+                self.enter_progress(settled, time)
 
     def enter_progress(self, rows: int, time: float) -> None:
         """A crash then hides at most the rows since."""

@@ -305,3 +305,22 @@ def test_help_has_examples_and_loads_nothing_heavy(command):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "example" in done.stdout and "argparse" in loaded
     assert not loaded & {"numba", "torch", "onnxruntime", "rasterio", "rclpy"}
+
+
+def test_the_detector_can_be_left_out_and_an_unfit_one_stops_the_run(line, out, tmp_path, capsys):
+    scores = []
+    for name in "objects", "none":
+        assert sonarseg("process", line, "--out", out, "--overwrite", "--detector", name) == 0
+        (row,) = near(table(out / "contacts.csv"), *HERE)
+        scores.append(row["score"])
+    assert scores[0] != scores[1]
+    assert sonarseg("process", line, "--out", tmp_path / "other", "--detector", "terrain") == 1
+    assert "not a detector" in capsys.readouterr().err and not (tmp_path / "other").exists()
+
+
+def test_the_overlay_marks_round_ranges_to_both_sides_and_pings_down_its_edge(line, out):
+    sonarseg("process", line, "--out", out)
+    white = (np.array(Image.open(out / "overlay.png")) == 255).all(axis=2)
+    half = white.shape[1] / 2
+    assert (np.flatnonzero(white[:6].all(axis=0)) - half) * 30 / half == pytest.approx([-20, -10, 10, 20], abs=0.1)
+    assert PINGS - np.flatnonzero(white[:, :6].all(axis=1)) == pytest.approx([200, 100], abs=1)

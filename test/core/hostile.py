@@ -34,10 +34,11 @@ BURSTS = st.tuples(
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(BURSTS, min_size=1, max_size=5), st.booleans(), st.booleans(), st.sampled_from([0.0, 0.5, 1.0]))
-def check(bursts, nadir, pooling, sensitivity):
+@given(st.lists(BURSTS, min_size=1, max_size=5), st.booleans(), st.booleans(), st.sampled_from([0.0, 0.5, 1.0]), st.sampled_from(["objects", ""]), st.sampled_from(["auto", "auto", "amplitude", "decibels"]))
+def check(bursts, nadir, pooling, sensitivity, model, coding):
     config = Config().updated(
         {"method.pooling": pooling, "method.clutter_test": pooling, "detection.sensitivity": sensitivity}
+        | {"detection.model": model, "samples.coding": coding}
     )
     pipeline, rng, blocks, widths = Pipeline(config, nadir=nadir), np.random.default_rng(0), [], []
     for fill, rows, samples, (resolution, first_range, altitude, place), then in bursts:
@@ -60,7 +61,7 @@ def check(bursts, nadir, pooling, sensitivity):
     image[800:820, 165:210] *= 0.1
     blocks = [block for row in image for block in pipeline.push(Ping(row))] + pipeline.flush()
     found = [c for block in blocks for c in block.contacts if abs(c.first_ping - len(widths) - 800) < 9]
-    assert found or not pooling
+    assert found or not pooling or coding == "decibels"
 
 
 if __name__ == "__main__":

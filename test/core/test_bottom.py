@@ -93,3 +93,10 @@ def test_the_edge_of_much_brighter_ground_is_not_the_bottom(over):
     image = over(np.full(600, 120))
     image[200:, 400:] *= 8
     assert np.abs(tracked(image) - 120).max() <= 2
+
+
+@pytest.mark.parametrize("edge", [260, 520])
+def test_an_altimeter_that_agrees_with_a_weak_first_return_outvotes_a_stronger_edge(edge, over):
+    image = over(np.full(400, 140))
+    image[:, 140:edge] *= 0.1
+    assert np.abs(tracked(image, altitudes=np.full(400, 140 * RESOLUTION)) - 140).max() <= 4

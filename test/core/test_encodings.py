@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from core.scenes import WATER, box, near, plant
+from core.scenes import WATER, box, near, plant, run
 from scipy import ndimage
 
-from sonarseg_ros import Label, segment
+from sonarseg_ros import Config, Label, Pipeline, segment
+from sonarseg_ros.core.types import Coding
 
 
 @pytest.mark.parametrize(
@@ -83,3 +84,30 @@ def test_smoothed_speckle_does_not_make_sediment_stand_out(seabed):
 def test_open_water_in_decibels_is_not_searched(seabed):
     result = segment(20 * np.log10(seabed(water=700)) + 160)
     assert not result.contacts and (result.labels == Label.WATER).all()
+
+
+@pytest.mark.parametrize("power", [2, 1 / 2.2, 0.3])
+@pytest.mark.parametrize("coded", [np.abs, lambda x: np.log(x) * 20 + 200], ids=["amplitudes", "logarithms"])
+def test_a_power_of_the_samples_changes_no_label(power, coded, seabed):
+    image = seabed(600)
+    for index in range(5):
+        plant(image, 60 + 100 * index, 200 + 60 * index, pings=6 + 10 * index)
+    image = coded(image + 0.002)
+    plain, raised = segment(image).labels, segment(image**power).labels
+    for label in Label.HIGHLIGHT, Label.SHADOW:
+        assert ((plain == label) & (raised == label)).sum() > 0.98 * ((plain == label) | (raised == label)).sum() > 0
+
+
+@pytest.mark.parametrize(
+    ("coding", "recode"), [("amplitude", np.abs), ("intensity", np.square), ("decibels", lambda x: 20 * np.log10(x) - 30)]
+)
+@pytest.mark.parametrize("said_by", ["ping", "setting"])
+def test_a_stated_coding_is_believed_where_speckle_would_mislead(coding, recode, said_by, seabed):
+    """This sonar smooths so much that its speckle would pass for that of a gamma."""
+    image = ndimage.gaussian_filter(seabed(), 2)
+    image[200:, 400:450] *= 0.5
+    pipeline = Pipeline(Config().updated({"samples.coding": coding} if said_by == "setting" else {}))
+    blocks = run(recode(image), pipeline, **({"coding": Coding(coding)} if said_by == "ping" else {}))
+    picture = np.vstack([block.level for block in blocks])[210:240].astype(float)
+    amplitudes = picture / (255 - picture)
+    assert amplitudes[:, 410:440].mean() / amplitudes[:, 340:390].mean() == pytest.approx(0.5, abs=0.06)

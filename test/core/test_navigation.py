@@ -75,12 +75,12 @@ def test_a_shadow_that_leaves_the_ping_gives_no_height():
     assert isnan(contact.height) and contact.ground_range > 29
 
 
-def test_a_contact_in_a_turn_is_flagged_and_scored_lower():
+def test_a_contact_in_a_turn_is_flagged():
     straight = one_object(resolution=0.05, poses=[Pose(0.1 * n, 0) for n in range(400)])
     turning = one_object(
         resolution=0.05, poses=[Pose(20 * sin(n / 200), -20 * cos(n / 200), yaw=n / 200) for n in range(400)]
     )
-    assert turning.in_turn and 0 < turning.score < straight.score
+    assert turning.in_turn and not straight.in_turn and turning.score == straight.score
 
 
 def test_late_odometry_and_the_mounting_are_used():

@@ -172,3 +172,33 @@ def test_an_object_beside_a_pipeline_is_a_contact_of_its_own(seabed):
     image = seabed(600)
     pipeline, beside = plant(image, 0, 300, pings=600, width=8, shadow=24), plant(image, 300, 344)
     assert near(segment(image).contacts, [beside, pipeline])
+
+
+@pytest.mark.parametrize(("pings", "width", "shadow"), [(200, 110, 280), (500, 60, 150), (1300, 100, 200)])
+def test_a_large_faint_wreck_is_one_contact_with_labels_under_it(pings, width, shadow, seabed):
+    image, rows = seabed(pings + 500, 1000), slice(250, 250 + pings)
+    image[rows, 400 : 400 + width] *= 10 ** (7 / 20)
+    image[rows, 400 + width : 400 + width + shadow] *= 10 ** (-7 / 20)
+    result = segment(image)
+    assert near(result.contacts, [(250, 249 + pings, 400, 399 + width + shadow)], slack=40)
+    assert (result.labels[rows, 400 : 400 + width] == Label.HIGHLIGHT).mean() > 0.5
+
+
+@pytest.mark.parametrize("model", ["objects", ""])
+def test_the_edge_of_unlit_ground_follows_the_echo_and_it_stays_dark_in_the_picture(model, seabed):
+    image = seabed(2400, 1000)
+    hidden = np.arange(1000) > 600 + 90 * np.sin(np.arange(2400) / 37)[:, None]
+    image[hidden] *= 0.04
+    blocks = run(image, Pipeline(Config().updated({"detection.model": model})))
+    sure = ndimage.minimum_filter(hidden, 7) == ndimage.maximum_filter(hidden, 7)
+    assert ((labels_of(blocks) == Label.SHADOW) == hidden)[sure].mean() > 0.995
+    picture = np.vstack([block.level for block in blocks])[2000:]
+    assert picture[:, 720:].mean() < picture[:, 200:480].mean() / 2
+
+
+def test_rglt_alone_finds_a_pair_and_ranks_it_above_either_part(seabed):
+    image = seabed()
+    truths = [plant(image, 60 + 100 * n, 300, 24, *sizes) for n, sizes in enumerate([(24, 40), (24, 0), (0, 40)])]
+    contacts = segment(image, config=Config().updated({"detection.model": ""})).contacts
+    assert near(contacts, truths)
+    assert 0.5 <= max(contacts[1].score, contacts[2].score) < 0.6 < contacts[0].score

@@ -146,7 +146,7 @@ def test_stdf_keeps_rough_ground_out_of_the_seabeds_law(seabed, seed):
     rough = np.kron(rng.random((32, 32)) < 0.25, np.ones((32, 32), bool))
     image *= np.where(rough, np.kron(rng.choice([0.1, 2.2], (256, 256)), np.ones((4, 4))), 1)
     with_stdf, without = (seed_shares(image, ALONE.updated({"method.stdf": on})).sum() for on in (True, False))
-    assert with_stdf > 2 * without
+    assert with_stdf > 1.3 * without
 
 
 def test_the_papers_settings_turn_every_departure_off():

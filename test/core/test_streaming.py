@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from core.scenes import box, contacts_of, labels_of, near, plant, run, seabed
 
-from sonarseg_ros import Label, Ping, Pipeline, segment
+from sonarseg_ros import Config, Label, Ping, Pipeline, segment
 from sonarseg_ros.core.types import MAX_BEAMS, MAX_SAMPLES, PingError
 
 
@@ -21,18 +21,31 @@ def assert_each_row_once(blocks, rows):
     )
 
 
-def test_labels_and_contacts_are_less_than_64_pings_late():
+def test_labels_are_under_64_pings_late_and_small_contacts_under_128(seabed):
     image = seabed(1500)
-    truths = [plant(image, ping, 300) for ping in range(40, 1400, 67)]
+    truths = [plant(image, ping, 300) for ping in range(40, 1340, 67)]
     pipeline, blocks = Pipeline(), []
     for index, row in enumerate(image):
         for block in pipeline.push(Ping(row)):
             blocks.append(block)
             assert index - block.first_ping < 64
-            assert all(block.first_ping <= c.last_ping < block.first_ping + len(block.labels) for c in block.contacts)
+            assert all(index - 128 < c.last_ping < block.first_ping + len(block.labels) for c in block.contacts)
         assert pipeline.pending < 64
     assert near(contacts_of(blocks), truths)
     assert [contact.id for contact in contacts_of(blocks)] == list(range(1, len(truths) + 1))
+
+
+@pytest.mark.parametrize("model", ["objects", ""])
+def test_no_contact_starts_on_rows_that_were_called_settled(model, seabed):
+    image, settled = seabed(1200), 0
+    for ping, length in (100, 14), (300, 300), (800, 5), (1180, 14):
+        plant(image, ping, 300, pings=length)
+    blocks = run(image, Pipeline(Config().updated({"detection.model": model})))
+    for block in blocks:
+        assert all(contact.first_ping >= settled for contact in block.contacts)
+        settled = block.first_ping + len(block.labels) - block.unsettled
+    assert len(contacts_of(blocks)) == 4 and settled == 1200
+    assert np.median([block.unsettled for block in blocks]) < 64
 
 
 @pytest.mark.parametrize("pings", [1, 7, 31, 32, 33, 64, 65, 100])

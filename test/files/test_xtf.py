@@ -139,6 +139,23 @@ def test_port_stored_from_near_to_far_is_noticed(read):
     assert read(file_header(), parts, port_order="far-first").holds(LEFT[:, ::-1], RIGHT)
 
 
+@pytest.mark.parametrize("way", [1, -1])
+def test_the_order_of_port_is_judged_where_the_seabed_comes_into_view(read, monkeypatch, way):
+    monkeypatch.setattr(packets, "BATCH_BYTES", 30_000)
+    water = np.random.default_rng(0).rayleigh(90, (2, 300, LEFT.shape[1])).astype(LEFT.dtype)
+    left, right = np.vstack([water[0], LEFT, LEFT]), np.vstack([water[1], RIGHT, RIGHT])
+    parts = [packet(index / 10, [(0, left[index, ::way]), (1, right[index])]) for index in range(len(left))]
+    assert read(file_header(), parts).holds(left, right)
+
+
+def test_packets_that_announce_a_frequency_which_they_do_not_hold_are_read(read):
+    parts = [bytearray(part) for part in plain_packets(LEFT, RIGHT)]
+    for part in parts:
+        part[pyxtf.XTFPingHeader.NumChansToFollow.offset] = 4
+    result = read(file_header(kinds=(PORT, STARBOARD) * 2, frequencies=(300, 300, 600, 600)), parts)
+    assert result.holds(LEFT, RIGHT) and not result.skipped
+
+
 def test_other_packets_and_the_size_of_reads_change_nothing(read, monkeypatch):
     monkeypatch.setattr(packets, "BATCH_BYTES", 3000)
     parts = [part + other_packet(3) + other_packet(199, 5000) for part in plain_packets(LEFT, RIGHT)]

@@ -98,7 +98,7 @@ def test_malformed_messages_name_their_cause(type_name, fields, cause):
 )
 def test_omniscan_levels_become_amplitude(type_name, field):
     [(_, ping)] = read(type_name, forms.omniscan(RAMP * 7.0, 0.05, field) | {"start_mm": 500})
-    assert ping.samples == pytest.approx(RAMP * 7.0, rel=1e-3)
+    assert ping.samples == pytest.approx(RAMP * 7.0, rel=1e-3) and ping.coding == "amplitude"
     assert (ping.resolution, ping.first_range) == pytest.approx((0.05, 0.5))
 
 

@@ -136,6 +136,7 @@ def test_sensitivity_changes_live_and_bad_changes_are_refused(make_rig):
         ("detection.sensitivty: 0.7", "did you mean detection.sensitivity"),
         ("detection.sensitivity: 7.0", "from 0 to 1"),
         ("cnn.model: missing.onnx", "missing.onnx"),
+        ("detection.model: terrain", "not a detector"),
     ],
 )
 def test_a_bad_parameter_file_stops_the_node_with_the_reason(make_rig, line, reason):

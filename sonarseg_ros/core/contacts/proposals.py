@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sonarseg_ros.core.arithmetic import INF, greater
-from sonarseg_ros.core.compiled import kernel
+from sonarseg_ros.core.arithmetic import INF, ZERO, f32, greater, lesser
+from sonarseg_ros.core.compiled import helper, kernel
 from sonarseg_ros.core.regions import SEED, Space, next_seed, take_region
 from sonarseg_ros.core.rows import LONGEST_PIECE, PATCH, PATCHES, History
 
@@ -22,13 +22,28 @@ class Proposal(NamedTuple):
     continues: bool
 
 
+@helper
+def _log_odds(odds: np.ndarray, runs: np.ndarray, width: int) -> float:
+    """The mean of the patches above the region's mean. Its peak would favour large regions by chance."""
+    peak, mean = -INF, -INF
+    for _ in range(2):
+        total, count = ZERO, 0
+        for run in range(len(runs)):
+            row, left = runs[run, 0] // width - 1, runs[run, 0] % width
+            for patch in range(left, left + np.int64(runs[run, 1] - runs[run, 0])):
+                value = odds[row, patch]
+                peak, total, count = greater(value, peak), total + (value if value >= mean else ZERO), count + (value >= mean)
+        mean = lesser(total / f32(count), peak)
+    return mean
+
+
 @kernel
 def _close(
     odds: np.ndarray, least: float, space: np.ndarray, runs: np.ndarray, spans: np.ndarray, found: np.ndarray
 ) -> tuple[int, int]:
-    """Erase the regions that have ended, and list those with a patch over `least`, until `spans` is full.
+    """Erase the regions that have ended, and list those whose log odds reach `least`, until `spans` is full.
 
-    A row of `found` has the first row, count of rows, greatest log odds, and whether it continues.
+    A row of `found` has the first row, count of rows, log odds, and whether it continues.
     Returns their count, and the first row that still matters.
     """
     last, oldest, count, used, width = len(odds) - 1, len(odds), 0, 0, space.shape[1]
@@ -39,13 +54,14 @@ def _close(
     words, end = space.reshape(space.size).view(np.uint64), (len(odds) + 1) * width
     place = next_seed(words, np.int64(0), end)
     while place >= 0:
-        length, top, foot, peak = take_region(words, width, place, runs)[0], place // width - 1, 0, -INF
+        length, top, foot = take_region(words, width, place, runs)[0], place // width - 1, 0
         for run in range(length):
             foot = max(foot, runs[run, 0])
         foot = foot // width - 1
         if (foot == last and foot - top < _LONGEST) or used + foot - top >= len(spans):
             oldest = min(oldest, top)
         else:
+            log_odds = _log_odds(odds, runs[:length], width)
             for row in range(used, used + foot - top + 1):
                 spans[row, 0], spans[row, 1] = PATCH * odds.shape[1], 0
             for run in range(length):
@@ -53,10 +69,10 @@ def _close(
                 right, span = left + np.int64(runs[run, 1] - runs[run, 0]), spans[used + row - top]
                 span[0], span[1] = min(span[0], PATCH * left), max(span[1], PATCH * right)
                 for patch in range(left, right):
-                    peak, odds[row, patch] = greater(odds[row, patch], peak), -INF
-            if peak >= least:
+                    odds[row, patch] = -INF
+            if log_odds >= least:
                 entry = found[count]
-                entry[0], entry[1], entry[2], entry[3] = top, foot - top + 1, peak, foot == last
+                entry[0], entry[1], entry[2], entry[3] = top, foot - top + 1, log_odds, foot == last
                 count, used = count + 1, used + foot - top + 1
         place = next_seed(words, place, end)
     return count, oldest

@@ -1,7 +1,7 @@
 """The laws of seabed, highlight and shadow, and the contrasts at which their likelihood ratios pass the test.
 
-Single cells of seabed follow a Weibull law. A mean over a neighbourhood is normal but for what is left of that law's
-skew, and its deviation is measured, because speckle is correlated and seabed has texture. The other two are normal.
+Single cells of seabed follow a Weibull law. A mean over a neighbourhood is nearly normal. Its deviation
+and skew are measured, because speckle is correlated and seabed has texture. The other two are normal.
 """
 
 from functools import lru_cache
@@ -23,6 +23,8 @@ _LOG_ROOTS = np.log((np.arange(_BINS) + 0.5) * _GREATEST_ROOT / _BINS - 0.5 / UN
 _POOLED = (2 * POOL_REACH + 1) ** 2
 _MEAN = 2 / (TILE * UNIT * _POOLED)
 _KEEP = 0.95
+_GREATEST_SKEW = 0.6
+"""That of a single look. Any more is of objects."""
 _FEWEST = 16
 """Samples that make a law. A band's seabed also gets this many of the whole swath's."""
 
@@ -52,23 +54,24 @@ def fit_weibull(logs: np.ndarray, weights: np.ndarray, shape: float) -> tuple[fl
 def _gather(
     contrasts: np.ndarray, pooled: np.ndarray, classes: np.ndarray, histogram: np.ndarray, moments: np.ndarray
 ) -> None:
-    """Fade the sums, and add a few cells of each tile. `moments` is bands x classes x count, sum and squares."""
+    """Fade the sums, and add a few cells of each tile. `moments` is bands x classes x sums of the powers 0 to 3."""
     for index in range(_BINS):
         histogram[index] *= _KEEP
     for band in range(len(moments)):
         for kind in range(UNFIT):
-            for power in range(3):
+            for power in range(4):
                 moments[band, kind, power] *= _KEEP
     for strip in range(len(classes)):
         row = POOL_REACH + strip * TILE + TILE // 2
         for tile in range(classes.shape[1]):
             kind, cell = classes[strip, tile], tile * TILE + TILE // 2
             if kind != UNFIT:
-                total, squares, sums = 0, 0, moments[cell // BAND, kind]
+                total, squares, cubes, sums = 0, 0, 0, moments[cell // BAND, kind]
                 for other in range(1, TILE, 2):
                     value = np.int64(pooled[strip, tile * TILE + other])
-                    total, squares = total + value, squares + value * value
+                    total, squares, cubes = total + value, squares + value * value, cubes + value * value * value
                 sums[0], sums[1], sums[2] = sums[0] + 1, sums[1] + total * _MEAN, sums[2] + squares * (_MEAN**2 * TILE / 2)
+                sums[3] += cubes * (_MEAN**3 * TILE**2 / 4)
             if kind == SEABED:
                 histogram[np.uint64(min((contrasts[row, cell] + UNIT) * (_BINS / _GREATEST_ROOT / UNIT), _BINS - 1))] += 1
 
@@ -114,6 +117,19 @@ def _seed_levels(
             out[side, band] = level
 
 
+@helper
+def _skewed(z: float, moments: np.ndarray) -> float:
+    """The quantile of the seabed's pooled law that a normal law has at `z`: Wilson and Hilferty's cube."""
+    third = weight = 0.0
+    for band in range(len(moments)):
+        count, total, squares, cubes = moments[band, SEABED]
+        if count > _FEWEST:
+            mean, deviation = _normal(count, total, squares)
+            third, weight = third + (cubes - 3 * mean * squares + 2 * mean * mean * total) / deviation**3, weight + count
+    sixth = min(max(third / (weight + _FEWEST), -_GREATEST_SKEW), _GREATEST_SKEW) / 6
+    return (z - sixth) * (1 + sixth * (z - sixth) + (sixth * (z - sixth)) ** 2 / 3)
+
+
 @kernel
 def _fit(
     contrasts: np.ndarray,
@@ -129,14 +145,11 @@ def _fit(
     shape, scale = fit_weibull(_LOG_ROOTS, histogram, shape)  # Roots of Weibull amplitudes have twice their shape.
     if not scale > 0:
         return shape
-    first, second = scale * gamma(1 + 1 / shape), scale**2 * gamma(1 + 2 / shape)
-    third, fourth = scale**3 * gamma(1 + 3 / shape), scale**4 * gamma(1 + 4 / shape)
+    second, fourth = scale**2 * gamma(1 + 2 / shape), scale**4 * gamma(1 + 4 / shape)
     deviation = sqrt(max(fourth - second**2, 0))
     levels[0, -1], levels[1, -1] = sqrt(second + deviation) - 1, sqrt(max(second - deviation, 0)) - 1
     if pooling:
-        skew = (third - 3 * first * second + 2 * first**3) / max(second - first**2, 1e-6) ** 1.5
-        shift = (z * z - 1) / 6 * skew / sqrt(_POOLED)  # Cornish and Fisher.
-        tails = z + shift, shift - z
+        tails = _skewed(z, moments), _skewed(-z, moments)
     else:
         tails = scale * (-np.log(false_alarm)) ** (1 / shape) - 1, scale * (-np.log1p(-false_alarm)) ** (1 / shape) - 1
     _seed_levels(moments, (shape, np.float64(scale)), tails, pooling, levels)
@@ -151,7 +164,7 @@ def _deviations(false_alarm: float) -> float:
 class Laws:
     def __init__(self, width: int) -> None:
         bands = -(-width // BAND)
-        self._sums = np.zeros(_BINS, f32), np.zeros((bands, UNFIT, 3))
+        self._sums = np.zeros(_BINS, f32), np.zeros((bands, UNFIT, 4))
         self._shape = 4.0
         self.levels = np.array([[np.inf], [-1.0]]).repeat(bands + 1, axis=1)
         """For highlight and shadow: the tested contrast beyond which a cell of each band is a seed, and last the

@@ -97,7 +97,7 @@ def mark(
         high, low = min(levels[0, band] * scale, greatest), max(levels[1, band] * scale, -greatest)
         for cell in range(np.uint64(band * BAND), np.uint64(min((band + 1) * BAND, marks.shape[1]))):
             bright_seed[cell], dark_seed[cell] = high, low
-    above, below = min(levels[0, -1], _NEVER / scale), levels[1, -1]
+    above, below = min(levels[0, -1], greatest / scale * 0.75), max(levels[1, -1], -greatest / scale * 0.75)
     similar = (
         int(max(above, floors[0]) * scale),
         int(min(below, -floors[1]) * scale),

@@ -47,7 +47,7 @@ def _lit(height: np.ndarray, reach: float, shine: np.ndarray | float, glint: flo
 def small_body(chance: Chance, length: float = 0) -> Body:
     """A cylinder, cone, box or rock. Many a mine is no brighter than the seabed but for a thin rim."""
     length, angle, aspect = length or chance.scale(6, 56), chance.between(0, pi), chance.scale(0.55, 1.6)
-    kind = chance.below(4)
+    kind = chance.below(5) % 4
     width = max(length / (chance.scale(3, 9) if kind == 0 else chance.scale(1, 2)), 2.5)
     along, across = _window(length, width, angle, aspect)
     u, v = np.abs(along) / (length / 2), np.abs(across) / (width / 2)
@@ -108,7 +108,7 @@ def hollow_body(chance: Chance) -> Body:
 
 def wreck(chance: Chance) -> Body:
     """A hull with a rim, ribs, holds, deckhouses and masts, whole or broken."""
-    length, aspect = chance.scale(70, 620), chance.scale(0.6, 1.8)
+    length, aspect = chance.scale(90, 750), chance.scale(0.6, 1.8)
     width, angle = length / chance.between(2.6, 7.5), chance.between(-0.4, 0.4) if chance(0.5) else chance.between(0, pi)
     along, across = _window(length, width * 1.3, angle, aspect)
     u, shape = along / (length / 2), along.shape
@@ -129,7 +129,9 @@ def wreck(chance: Chance) -> Body:
     height = np.maximum(height, 0.05) * np.clip(inside / chance.scale(0.5, width / 4), 0, 1) * hull
     reach = chance.scale(2, 14) if chance(0.3) else min(width * chance.scale(0.4, 3.5), 330)
     body = _lit(height.astype(np.float32), reach, shine.astype(np.float32), chance.scale(0.3, 4), chance.scale(0.03, 0.5))
-    if chance(0.22):  # Pictures are not always laid with range to the right.
+    if chance(0.3):  # An old one is hardly brighter than the seabed, and shows by its lines.
+        body = body._replace(factor=body.factor ** chance.between(0.35, 0.7))
+    if chance(0.28):  # Pictures are not always laid with range to the right.
         way = 1 if chance(0.5) else -1
         return Body(*(np.ascontiguousarray(part.T[::way]) for part in body[:3]))
     return body
@@ -196,16 +198,17 @@ def any_small_body(chance: Chance) -> Body:
 
 
 def any_large_body(chance: Chance) -> Body:
-    if chance(0.2):
+    if chance(0.16):
         return plain_body(chance, chance.scale(60, 700), chance.scale(20, 170), chance.scale(40, 340))
-    return pipeline(chance) if chance(0.16) else debris(chance) if chance(0.1) else wreck(chance)
+    return pipeline(chance) if chance(0.13) else debris(chance) if chance(0.08) else wreck(chance)
 
 
 def draw(body: Body, scene: Scene, chance: Chance, corner: tuple[int, int] | None = None) -> tuple[slice, slice]:
     """Put the body at `corner` or anywhere, unless that is taken or it would not show there. Returns the place."""
     rows, columns = body.factor.shape
-    top = chance.below(ROWS) - rows // 2 if rows < 2 * ROWS else -chance.below(ROWS)
-    nearest = int(scene.bottom[max(top, 0) : top + rows].max()) - 4
+    top = int(chance.between(0.1, 0.9) * ROWS if rows > 100 else chance.below(ROWS)) - rows // 2
+    top = top if rows < 2 * ROWS else -chance.below(ROWS)
+    nearest = int(np.median(scene.bottom[max(top, 0) : top + rows]))
     room = 50 if columns < 50 and chance(0.2) else COLUMNS - nearest - min(columns * 0.7, 250)
     left = nearest + chance.below(max(room, 1))
     top, left = corner or (top, left)
@@ -241,7 +244,7 @@ def _shows(factor: np.ndarray, whole: np.ndarray, size: float, samples: np.ndarr
     window = (min(max(int(size / 3), 3), 15),) * 2
     clutter = cv2.blur(np.sqrt(near), window)
     contrast = (cv2.blur(np.sqrt(factor), window) - 1)[whole]
-    return bool(np.sqrt(np.mean(contrast**2)) > (1.05 if size < 80 else 0.8) * clutter.std() / clutter.mean())
+    return bool(np.sqrt(np.mean(contrast**2)) > (0.8 if size < 80 else 0.65) * clutter.std() / clutter.mean())
 
 
 def draw_beside(place: tuple[slice, slice], scene: Scene, chance: Chance) -> None:
@@ -253,3 +256,26 @@ def draw_beside(place: tuple[slice, slice], scene: Scene, chance: Chance) -> Non
         gap = 6 + chance.below(20)
         corner = (top + gap, max(left - chance.below(80), 0)) if row == rows.max() else (top, left + gap)
         draw(any_small_body(chance), scene, chance, corner)
+
+
+def draw_below(scene: Scene, chance: Chance) -> None:
+    """Something almost under the vehicle. It casts little shadow, or its top echoes before the seabed does."""
+    rows, columns, top = chance.scale(7, 28), chance.scale(6, 20), chance.below(ROWS - 40)
+    bottom = int(scene.bottom[top + int(rows / 2)])
+    along, across = _window(rows, columns, chance.between(-0.8, 0.8), 1)
+    own = (along / rows) ** 2 + (across / columns) ** 2 < 0.25
+    if not 40 < bottom < COLUMNS - 100:
+        return
+    if chance(0.6):
+        factor = np.where(own, chance.scale(1.9, 4) * np.exp(0.25 * chance.field(own.shape, 3)), 1).astype(np.float32)
+        draw(Body(factor, own, own & False, 0.85), scene, chance, (top, bottom + chance.below(35)))
+        return
+    gap = chance.below(14)
+    front = np.s_[top : top + len(own), max(bottom - own.shape[1] - gap + 4, 0) :]
+    body = Body(np.where(own, chance.scale(0.08, 0.4), 1).astype(np.float32), own, own)
+    known = len(scene.scores)
+    behind = draw(body, scene, chance, (top, bottom - own.shape[1] // 3))
+    if len(scene.scores) > known:
+        echo = scene.samples[top, bottom + 10 : bottom + 60].mean() * chance.scale(0.6, 2.5)
+        scene.samples[front][:, : own.shape[1]] += blurred(own * echo * chance.speckle(own.shape, 3), 0.7)
+        scene.objects[top + 4 : top + len(own) - 4, front[1].start + 4 : behind[1].start + 6] = len(scene.scores)

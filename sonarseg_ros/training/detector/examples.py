@@ -45,14 +45,16 @@ def scenes(sources: Sequence[Source], chance: Chance) -> Iterator[Scene]:
             for texture in grounds.sediments, grounds.ripples:
                 if chance(0.1):
                     scene.samples *= np.exp(texture(chance) * 0.7)
-        if chance(0.45 if made_up else 0.2):
+        if chance(0.55 if made_up else 0.25):
             place = bodies.draw(bodies.any_large_body(chance), scene, chance)
             if chance(0.4):
                 bodies.draw_beside(place, scene, chance)
-        for _ in range(chance.below(7) if chance(0.8 if made_up else 0.5) else 0):
+        for _ in range(chance.below(7) if chance(0.8 if made_up else 0.6) else 0):
             real = marked and chance(0.3)
             body = bodies.resized(marked[chance.below(len(marked))], chance) if real else bodies.any_small_body(chance)
             bodies.draw(body, scene, chance)
+        if scene.nadir and not made_up and chance(0.15):
+            bodies.draw_below(scene, chance)
         if made_up:
             grounds.record(scene, chance)
         elif chance(0.2):
@@ -83,14 +85,14 @@ def example_of(scene: Scene, chance: Chance) -> Example:
     objects = scene.objects[PATCH // 2 :: PATCH, PATCH // 2 :: PATCH]
     bare = objects == 0
     targets, weights = np.zeros((2, 3, *objects.shape), np.float32)
-    weights[SMALL], weights[LARGE] = bare * scene.trust, (objects != UNSURE) * max(1.5 * scene.trust, 0.75)
+    weights[SMALL], weights[LARGE] = bare * scene.trust, (objects != UNSURE) * max(scene.trust, 0.5)
     for number, score in enumerate(scene.scores, 1):
         if area := int((own := objects == number).sum()):
             size = max(area / _LARGE_PATCHES, PATCH * own.any(axis=1).sum() / _LARGE_ROWS)
             if size > 1:
                 targets[LARGE][own], weights[LARGE][own] = score, 1 + 500 / area
                 # Its edge matters more than its middle, or it would swallow its neighbours.
-                weights[LARGE][bare & (cv2.dilate(own.view(np.uint8), np.ones((13, 13), np.uint8)) > 0)] = 5
+                weights[LARGE][bare & (cv2.dilate(own.view(np.uint8), np.ones((13, 13), np.uint8)) > 0)] = 2.5
             else:  # Each small object counts about the same, whatever its area.
                 targets[SMALL][own], weights[SMALL][own], weights[LARGE][own] = score, 12 / (area + 3) ** 0.8, size < 0.4
     strays = cv2.resize(scene.strays.astype(np.float32), objects.shape[::-1], interpolation=cv2.INTER_AREA)

@@ -30,10 +30,11 @@ def bursts(scene: Scene, chance: Chance) -> None:
 def surface_echo(scene: Scene, chance: Chance) -> None:
     """A thin line that wavers with the swell."""
     course = chance.between(20, COLUMNS) + chance.scale(2, 40) * chance.field((ROWS, 1), 300)
-    course = course + chance.scale(1, 8) * chance.field((ROWS, 1), chance.scale(8, 40)) + chance.noise((ROWS, 1)) * 0.7
-    beyond = (COLUMN - course) / chance.scale(1, 7)
-    fading = np.exp(chance.between(0.1, 0.8) * chance.field((ROWS, 1), chance.scale(2, 80)))
-    _add(scene, (beyond > 0) / (1 + beyond**2) * fading * chance.scale(1, 6), chance)
+    course = course + chance.scale(1.5, 8) * chance.field((ROWS, 1), chance.scale(8, 40))
+    course = course + chance.noise((ROWS, 1)) * chance.between(0, 1)
+    beyond = (COLUMN - course) / chance.scale(1, 8)
+    fading = np.exp(chance.between(0, 0.7) * chance.field((ROWS, 1), chance.scale(2, 80)))
+    _add(scene, (beyond > 0) / (1 + beyond ** (2 if chance(0.6) else 6)) * fading * chance.scale(1, 6), chance)
 
 
 def fish(scene: Scene, chance: Chance) -> None:
@@ -89,7 +90,7 @@ def cut_short(scene: Scene, chance: Chance) -> None:
 FLAWS = (
     (roll, 0.2),
     (bursts, 0.15),
-    (surface_echo, 0.1),
+    (surface_echo, 0.15),
     (fish, 0.1),
     (gain_changes, 0.1),
     (dropouts, 0.08),

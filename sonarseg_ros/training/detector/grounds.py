@@ -42,9 +42,9 @@ def real_ground(source: Source, chance: Chance) -> Scene:
     count, numbers = cv2.connectedComponents(((objects > 0) & (objects < UNSURE)).view(np.uint8))  # Some are mirrored.
     objects, scores = np.where(numbers, numbers, objects).astype(np.uint8), [1.0] * (count - 1)
     nadir = source.nadir and left < 0.08 * width * across
-    profile = samples[::8, :end].mean(axis=0)
-    bottom = np.flatnonzero(profile[: end // 2] < 0.25 * np.median(profile)).max(initial=0)
-    return Scene(samples.astype(np.float32), np.full(ROWS, bottom), nadir, objects, scores, trust=source.trust)
+    near = cv2.blur(samples[:, : end // 2 + 1], (3, 15))
+    bottom = ((near < 0.2 * np.median(samples[::8, :end])) * np.arange(near.shape[1])).max(axis=1) * nadir
+    return Scene(samples.astype(np.float32), bottom, nadir, objects, scores, trust=source.trust)
 
 
 def sediments(chance: Chance) -> np.ndarray:
@@ -91,7 +91,7 @@ def made_up_ground(chance: Chance) -> Scene:
     if chance(0.25):  # Gravel and shells glint.
         glints = (chance.noise(SHAPE) > chance.between(2.2, 3.5)).astype(np.float32)
         level += np.minimum(blurred(glints, size := chance.between(0.4, 1)) * 6 * size**2, 1) * chance.between(0.5, 1.6)
-    nadir, bottom = chance(0.65), np.zeros((ROWS, 1), np.float32)
+    nadir, bottom = chance(0.6), np.zeros((ROWS, 1), np.float32)
     if nadir:
         swell = chance.scale(0.005, 0.3) * chance.field((ROWS, 1), chance.scale(60, 600))
         bottom = chance.scale(25, 260) * np.exp(swell)

@@ -15,7 +15,7 @@ from sonarseg_ros.training.detector.examples import Example
 from sonarseg_ros.training.detector.network import DetectorNetwork, Memory
 
 _BATCH, _POOL = 4, 3000
-_IMPORTANCE = torch.tensor([1.0, 0.05, 0.2]).view(1, 3, 1, 1)
+_IMPORTANCE = torch.tensor([1.0, 0.06, 0.2]).view(1, 3, 1, 1)
 """Of a patch of each target: large objects and stray echoes have many."""
 _REPORT_STEPS = 500
 
