@@ -47,7 +47,7 @@ def bottom_objective(data: Path, _: Config) -> Objective:
 
 def label_objective(data: Path, config: Config) -> Objective:
     """The sum of the IoUs, less what the river's plain bed and boulder slope are out by."""
-    surveys = [simulate(one) for name in ("calm", "worst") for one in scenarios([0], name, pings=700)]
+    surveys = [simulate(one) for name in ("calm", "worst") for one in scenarios([0, 1] if name == "calm" else [2], name, pings=600)]
     segment, fold_of = segmenter(config), folds(data)
 
     def objective() -> float:
@@ -55,9 +55,9 @@ def label_objective(data: Path, config: Config) -> Objective:
         steady = [steadiness.agreement(segment, data, name, "13 pings later") for name in steadiness.RECORDINGS]
         effigy = real.effigy(segment, data, lambda name: fold_of[name] == 0)
         return (
-            4 * simulated.figures()["miou"]
+            5 * simulated.figures()["miou"]
             - simulated.figures()["height_error"]
-            + 1.5 * effigy["highlight_iou"]
+            + 2 * effigy["highlight_iou"]
             + 2 * min(real.terrain(segment, data, slice(0, None, 4))["shadow_iou"], 0.75)
             + sum(min(iou, 0.8) for figures in steady for iou in figures.values()) / 2
             - 10 * max(river["plain_marked"] - 0.01, 0)

@@ -60,7 +60,7 @@ class Method(Group):
     false_alarm: float = setting(
         1e-4, "The share of bare seabed that passes the test for highlight, and that for shadow, at sensitivity 0.5.", limits=(1e-12, 0.01)
     )
-    clutter_test: bool = setting(True, "Leave out regions of a few cells, unless the detector sees an object.")
+    clutter_test: bool = setting(True, "Leave out regions of a few cells.")
 
 
 @dataclass(frozen=True)

@@ -16,23 +16,27 @@ class Fitted(NamedTuple):
     past_step: float = 6.0
     waking: float = 5.0
     move: float = 0.72
-    # Unlit ground, in log amplitude: how near to the water's level it is, and how far below the ridge.
-    above_water: float = 1.6
+    # Unlit ground, in log amplitude: how near to the water's level it is, how far below the ridge, the power of range
+    # by which lit ground may fade, and how far below the water's level the background stops.
+    above_water: float = 2.3
     fall: float = 1.2
-    still_fallen: float = 0.8
     range_loss: float = 2.0
-    least_lit: float = 0.2
+    below_water: float = 0.6
     # A sudden change of log amplitude that no sediment makes.
     sediment_step: float = 1.0
-    # Growth, in roots of the ratio to the background: the least contrast, and that where the detector sees an object.
-    bright: float = 0.3
+    # And how far from their median tiles count in the background.
+    scatter: float = 0.25
+    # Growth, outside objects and within them: the least contrasts, the limit of pooling, and the cells to a region.
+    bright: float = 0.36
     dark: float = 0.3
-    hinted_bright: float = 0.2
-    hinted_dark: float = 0.22
-    limit: float = 0.6
-    # Cells to a region.
-    least_area: float = 20.0
-    least_hinted_area: float = 8.0
+    limit: float = 0.66
+    least_area: float = 16.0
+    hinted_bright: float = 0.09
+    hinted_dark: float = 0.2
+    hinted_limit: float = 0.76
+    least_hinted_area: float = 12.0
+    # The log odds of an object at which its floors apply in full.
+    certain: float = 2.0
 
 
 FITTED = Fitted()

@@ -43,7 +43,7 @@ Detector = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From each block of the picture in turn to log odds by patch: the hints, MARK_LAG rows back, which are of an object
 and of an echo from no seabed; and the scores, SCORE_LAG rows back."""
 _F32, _U8 = np.float32, np.uint8
-_SINGLE_CELLS = 0, (0.0, 0.0, 0.0, 0.0)
+_SINGLE_CELLS = ((0.0, 0.0, 0.0),) * 2
 
 
 class Segmenter:
@@ -60,8 +60,11 @@ class Segmenter:
 
         self._nadir, self._detector = nadir, detector
         self._least_areas = constants.least_area, constants.least_hinted_area
-        floors = constants.bright, constants.dark, constants.hinted_bright, constants.hinted_dark
-        self._pooling = round(constants.limit * levelling.UNIT), floors
+        self._certain = constants.certain
+        self._floors = (
+            (constants.bright, constants.dark, constants.limit),
+            (constants.hinted_bright, constants.hinted_dark, constants.hinted_limit),
+        )
         self._flicker, self._relief = Flicker(), Relief(tiles, constants)
         self._gain, self._background = RangeGain(tiles, nadir), Background(tiles, constants)
         self._laws, self._growth = Laws(width), growth.Growth(width)
@@ -88,10 +91,10 @@ class Segmenter:
         ground = self._ground.latest(growth.ROWS, MARK_LAG - CONTRAST_LAG)
         stdf.presegment(contrasts, ground[-BLOCK:], method.stdf, self._filter_scratch, self._classes)
 
-        limit, floors = self._pooling if method.pooling else _SINGLE_CELLS
-        seeds.pool_middles(contrasts, limit, self._pool_scratch, self._pooled)
+        floors = self._floors if method.pooling else _SINGLE_CELLS
+        seeds.pool_middles(contrasts, floors[0][2], self._pool_scratch, self._pooled)
         self._laws.fit(contrasts, self._pooled, self._classes, config.false_alarm, method.pooling)
-        seeds.mark(contrasts, limit, self._laws.levels, floors, hints, self._pool_scratch, self.marks.grow(BLOCK))
+        seeds.mark(contrasts, self._laws.levels, floors, self._certain, hints, self._pool_scratch, self.marks.grow(BLOCK))
 
         labels, least_areas = self.labels.grow(BLOCK), self._least_areas if method.clutter_test else (0.0, 0.0)
         self._growth.grow(self.marks.latest(growth.ROWS), ground, least_areas, self.labels.latest(BLOCK + 1))

@@ -14,31 +14,32 @@ from sonarseg_ros.core.types import Label
 
 i16 = np.int16
 POOLED = (2 * POOL_REACH + 1) ** 2
-_BRIGHT, _DARK, _NEVER = i16(Label.HIGHLIGHT), i16(Label.SHADOW), np.iinfo(i16).max
+_HIGHLIGHT, _SHADOW, _NEVER = i16(Label.HIGHLIGHT), i16(Label.SHADOW), np.iinfo(i16).max
+# Rows of scratch.
+_NARROW, _WIDE, _TESTED, _GROWN, _BRIGHT_SEED, _DARK_SEED, _BRIGHT, _DARK, _SURE, _LIMIT = range(10)
 
 
 def new_scratch(width: int) -> np.ndarray:
-    scratch = aligned((9, width + BLOCK), i16)
+    scratch = aligned((_LIMIT + 1, width + BLOCK), i16)
     scratch.fill(0)
     return scratch
 
 
 @helper
-def _pool(rows: np.ndarray, limit: int, scratch: np.ndarray, tested: np.ndarray, grown: np.ndarray) -> None:
+def _pool(rows: np.ndarray, scratch: np.ndarray, tested: np.ndarray) -> None:
     """For the middle of five rows, POOLED times the mean over 5 x 5, and a mean that favours the inner 3 x 3.
 
-    The first is tested. The second keeps edges. Contrasts count up to `limit` only, so that a glint does not spread.
-    With no limit, there is no pooling.
+    The first is tested. The second grows, as it keeps edges. The limit keeps a glint from spreading.
     """
-    if not limit:
+    narrow, wide, grown, limits = scratch[_NARROW], scratch[_WIDE], scratch[_GROWN], scratch[_LIMIT]
+    if not limits[0]:
         for cell in range(rows.shape[1]):
             tested[cell] = grown[cell] = i16(POOLED * rows[POOL_REACH, cell])
         return
-    top, foot, narrow, wide = i16(limit), i16(-limit), scratch[0], scratch[1]
     for cell in range(rows.shape[1]):
-        inner = outer = i16(0)
+        inner, outer, top = i16(0), i16(0), limits[cell]
         for row in range(2 * POOL_REACH + 1):
-            value = i16(max(min(rows[row, cell], top), foot))
+            value = i16(max(min(rows[row, cell], top), i16(-top)))
             inner, outer = i16(inner + value * (0 < row < 2 * POOL_REACH)), i16(outer + value)
         narrow[cell + POOL_REACH], wide[cell + POOL_REACH] = inner, outer
     for cell in range(rows.shape[1]):
@@ -49,71 +50,79 @@ def _pool(rows: np.ndarray, limit: int, scratch: np.ndarray, tested: np.ndarray,
 
 
 @kernel
-def pool_middles(contrasts: np.ndarray, limit: int, scratch: np.ndarray, out: np.ndarray) -> None:
+def pool_middles(contrasts: np.ndarray, limit: float, scratch: np.ndarray, out: np.ndarray) -> None:
     """The tested value along the middle of each strip. `contrasts` has POOL_REACH rows more at each end."""
+    for cell in range(scratch.shape[1]):
+        scratch[_LIMIT, cell] = limit * UNIT
     for strip in range(len(out)):
         row = strip * TILE + TILE // 2
-        _pool(contrasts[row : row + 2 * POOL_REACH + 1], limit, scratch, out[strip], scratch[2])
+        _pool(contrasts[row : row + 2 * POOL_REACH + 1], scratch, out[strip])
 
 
 @helper
-def _heed(objects: np.ndarray, strays: np.ndarray, similar: tuple[int, ...], clean: bool, limits: np.ndarray) -> bool:
-    """Set the limits of growth for a row of patches. `clean` is whether they hold no hint, and is returned anew."""
-    bright, dark, sure, hints = limits[0], limits[1], limits[2], np.int32(0)
-    for patch in range(len(objects)):
-        hints = np.int32(hints + (objects[patch] > 0) + (strays[patch] > 0))
-    for cell in range(0 if clean else PATCH * len(objects)):
-        bright[cell], dark[cell], sure[cell] = similar[0], similar[1], 0
-    for patch in range(len(objects) if hints else 0):
-        if objects[patch] > 0:
-            for cell in range(PATCH * patch, PATCH * patch + PATCH):
-                bright[cell], dark[cell], sure[cell] = similar[2], similar[3], SURE | SEED
-        elif strays[patch] > 0:
-            for cell in range(PATCH * patch, PATCH * patch + PATCH):
-                bright[cell] = _NEVER
-    return not hints
+def _similar(levels: np.ndarray, floors: tuple[float, ...], sure: int) -> tuple[int, int, int, int]:
+    """The paper grows beyond one deviation. However rough the seabed, most of the limit is enough."""
+    (bright, dark, limit), scale = floors, POOLED * UNIT
+    most = 0.75 * limit or _NEVER / scale
+    high, low = min(max(levels[0, -1], bright), most), min(max(-levels[1, -1], dark), most)
+    if sure and limit:
+        high, low = bright, dark
+    return int(high * scale), int(-low * scale), sure, int(limit * UNIT)
+
+
+@helper
+def _fill(scratch: np.ndarray, start: int, end: int, values: tuple[int, int, int, int]) -> None:
+    for index in range(4):
+        row, value = scratch[_BRIGHT + index, start:end], values[index]
+        for cell in range(len(row)):
+            row[cell] = value
 
 
 @kernel
 def mark(
     contrasts: np.ndarray,
-    limit: int,
     levels: np.ndarray,
-    floors: tuple[float, ...],
+    floors: tuple[tuple[float, ...], tuple[float, ...]],
+    certain: float,
     hints: np.ndarray,
     scratch: np.ndarray,
     marks: np.ndarray,
 ) -> None:
-    """`levels` is that of `Laws`. The paper grows beyond one deviation; `floors` can ask for more than sediments
-    differ by, and then gives what is enough within an object.
+    """`levels` is that of `Laws`, and `floors` has, outside objects and within them, the least contrasts of highlight and
+    shadow that grow, and the limit to what a cell counts for when pooled. An edge stays in its place where that is
+    twice the floor. No limit is no pooling.
 
     `hints` has, by patch, the detector's log odds of an object, and of an echo from no seabed. Whatever is similar
-    in an object is sure, and such an echo is no highlight.
+    in an object is a sure seed, and such an echo is no highlight. The floors fall as the log odds rise to `certain`.
     """
-    tested, grown, bright_seed, dark_seed = scratch[2], scratch[3], scratch[4], scratch[5]
-    bright, dark, sure, scale = scratch[6], scratch[7], scratch[8], POOLED * UNIT
-    greatest = (POOLED - 2) * limit or _NEVER  # However rough the seabed, a neighbourhood at the limit passes.
+    tested, grown, bright_seed, dark_seed = scratch[_TESTED], scratch[_GROWN], scratch[_BRIGHT_SEED], scratch[_DARK_SEED]
+    bright, dark, sure, width = scratch[_BRIGHT], scratch[_DARK], scratch[_SURE], marks.shape[1]
+    outside, inside = _similar(levels, floors[0], np.int64(0)), _similar(levels, floors[1], np.int64(SURE | SEED))
+    greatest = (POOLED - 2) * outside[3] or _NEVER  # A neighbourhood at the limit passes on any seabed.
     for band in range(levels.shape[1] - 1):
-        high, low = min(levels[0, band] * scale, greatest), max(levels[1, band] * scale, -greatest)
-        for cell in range(np.uint64(band * BAND), np.uint64(min((band + 1) * BAND, marks.shape[1]))):
+        high, low = min(levels[0, band] * POOLED * UNIT, greatest), max(levels[1, band] * POOLED * UNIT, -greatest)
+        for cell in range(np.uint64(band * BAND), np.uint64(min((band + 1) * BAND, width))):
             bright_seed[cell], dark_seed[cell] = high, low
-    above, below = min(levels[0, -1], greatest / scale * 0.75), max(levels[1, -1], -greatest / scale * 0.75)
-    similar = (
-        int(max(above, floors[0]) * scale),
-        int(min(below, -floors[1]) * scale),
-        int((floors[2] or above) * scale),
-        int((-floors[3] or below) * scale),
-    )
-    clean = np.bool_(False)
+    hinted = np.int32(1)
     for row in range(len(marks)):
         if row % PATCH == 0:
-            clean = _heed(hints[0, row // PATCH], hints[1, row // PATCH], similar, clean, scratch[6:])
-        _pool(contrasts[row : row + 2 * POOL_REACH + 1], limit, scratch, tested, grown)
+            _fill(scratch, np.int64(0), width if hinted else 0, outside)
+            objects, strays, hinted = hints[0, row // PATCH], hints[1, row // PATCH], np.int32(0)
+            for patch in range(len(objects)):
+                hinted = np.int32(hinted + ((objects[patch] > 0) | (strays[patch] > 0)))
+            for patch in range(len(objects) if hinted else 0):
+                if objects[patch] > 0:
+                    share = min(objects[patch] / certain, 1.0)
+                    high, low = outside[0] + share * (inside[0] - outside[0]), outside[1] + share * (inside[1] - outside[1])
+                    _fill(scratch, PATCH * patch, PATCH * patch + PATCH, (int(high), int(low), inside[2], inside[3]))
+                elif strays[patch] > 0:
+                    values = np.int64(_NEVER), outside[1], outside[2], outside[3]
+                    _fill(scratch, PATCH * patch, PATCH * patch + PATCH, values)
+        _pool(contrasts[row : row + 2 * POOL_REACH + 1], scratch, tested)
         out = marks[row]
-        for cell in range(len(out)):
+        for cell in range(width):
             lit, unlit = grown[cell] > bright[cell], grown[cell] < dark[cell]
-            passes = (tested[cell] > bright_seed[cell]) | (tested[cell] < dark_seed[cell])
-            kind = _BRIGHT if lit else _DARK if unlit else i16(0)
             # Pooling spreads a seed beyond its object, so only one that is similar too will grow.
-            passes &= ~(lit & (tested[cell] < 0)) & ~(unlit & (tested[cell] > 0))
+            passes = ((tested[cell] > bright_seed[cell]) & ~unlit) | ((tested[cell] < dark_seed[cell]) & ~lit)
+            kind = _HIGHLIGHT if lit else _SHADOW if unlit else i16(0)
             out[cell] = i16(kind | sure[cell] | (i16(SEED) if passes else i16(0)))

@@ -24,16 +24,15 @@ def _fill_unlit(
     seabed: np.ndarray,
     limits: tuple[float, ...],
     water: np.ndarray,
-    memory: np.ndarray,
+    ages: np.ndarray,
     lit: np.ndarray,
 ) -> None:
-    above_water, fall, still_fallen, range_loss = f32(limits[0]), f32(limits[1]), f32(limits[2]), f32(limits[3])
-    was_unlit, ages = memory[0], memory[1]
+    """`water` is a fading sum and count of its level. `ages` counts the strips for which each tile has been dark."""
+    above_water, fall, range_loss, below_water = f32(limits[0]), f32(limits[1]), f32(limits[2]), f32(limits[3])
     water[0], water[1] = water[0] * _KEEP, water[1] * _KEEP
     for strip in range(len(levels)):
-        level, out = levels[strip], lit[strip]
+        level, out, quietest = levels[strip], lit[strip], INF
         first = first_tile(bottom[strip], len(level))
-        quietest = INF
         for tile in range(first):
             out[tile] = NAN
             if tile >= first // 3:  # The receiver may be muted at first.
@@ -41,39 +40,37 @@ def _fill_unlit(
         if quietest < INF:
             water[0], water[1] = water[0] + quietest, water[1] + 1
         silence = greater(f32(water[0] / water[1]), -INF)
-        # Ground that is quieter than the water is unlit, however gradually it got there.
-        least = silence - f32(limits[4])
-        ridge, before, darkest, unlit = -INF, -INF, INF, False
+
+        ridge, before, darkest = -INF, -INF, INF
         for tile in range(0 if first else len(level) - 2):  # A crop may start in shadow or water, behind no ridge.
             ridge = greater(lesser(level[tile], lesser(level[tile + 1], level[tile + 2])) - _SHADOW, ridge)
         ridge = ridge if level[0] < ridge - _DEEP + _SHADOW else -INF
-        for tile in range(first, len(level)):
+        for tile in range(np.uint64(first), np.uint64(len(level))):
             # What stays dark for long, but is louder than the water, is a dark sediment.
             own, margin = level[tile], above_water * within(f32(2) - ages[tile] * f32(2 / _LONGEST), ZERO, ONE)
-            edge = greater(silence + margin, ridge - _DEEP)
-            ages[tile] = within(ages[tile] + (ONE if own < ridge - still_fallen else f32(-2)), ZERO, f32(2 * _LONGEST))
+            edge, fallen = greater(silence + margin, ridge - _DEEP), own < ridge - fall
+            ages[tile] = within(ages[tile] + (ONE if fallen else f32(-2)), ZERO, f32(2 * _LONGEST))
             # A shadow also ends where the level rises to that of known seabed, however dim.
             risen = (own > darkest + _SHADOW) & (own > seabed[tile] - _SHADOW / f32(2))
-            unlit = (own < lesser(edge, ridge - (still_fallen if unlit or was_unlit[tile] else fall))) & ~risen
-            was_unlit[tile], darkest = unlit, lesser(own, darkest) if unlit else INF
-            out[tile] = greater(least, lesser(ridge, edge + _SHADOW) if unlit else own)
-            if not unlit:  # The ridge fades as fast as range loss could. Only a quicker fall is into shadow.
-                faded = own if risen else ridge - range_loss / f32(tile + 1)
-                # Nothing is hidden for being darker than a wreck.
+            if fallen & (own < edge) & ~risen:
+                filled, darkest = lesser(ridge, edge + _SHADOW), lesser(own, darkest)
+            else:  # The ridge fades as fast as range loss could. Nothing is hidden for being darker than a wreck.
+                faded = own if risen else ridge - range_loss / f32(np.int32(tile) + 1)
                 ridge = greater(lesser(seabed[tile] + _SHADOW / f32(2), lesser(own, before)), faded)
-            before = own
+                filled, darkest = own, INF
+            # Ground that is quieter than the water is unlit, however gradually it got there.
+            out[tile], before = greater(silence - below_water, filled), own
 
 
 class Relief:
     def __init__(self, tiles: int, fitted: Fitted) -> None:
-        self._limits = fitted.above_water, fitted.fall, fitted.still_fallen, fitted.range_loss, fitted.least_lit
-        self._water = np.zeros(2)
-        self._memory = np.zeros((2, tiles), f32)
+        self._limits = fitted.above_water, fitted.fall, fitted.range_loss, fitted.below_water
+        self._water, self._ages = np.zeros(2), np.zeros(tiles, f32)
 
     def fill(self, levels: np.ndarray, bottom: np.ndarray, seabed: np.ndarray, on: bool, lit: np.ndarray) -> None:
         """The levels with NaN in the water and, if `on`, with hidden tiles as they would be if they were lit.
 
         `seabed` is the latest background, or NaN.
         """
-        limits = self._limits if on else (0.0, np.inf, np.inf, 0.0, np.inf)
-        _fill_unlit(levels, bottom, seabed, limits, self._water, self._memory, lit)
+        limits = self._limits if on else (0.0, np.inf, 0.0, np.inf)
+        _fill_unlit(levels, bottom, seabed, limits, self._water, self._ages, lit)
