@@ -25,13 +25,13 @@ class Fitted(NamedTuple):
     # A sudden change of log amplitude that no sediment makes.
     sediment_step: float = 1.0
     # And how far from their median tiles count in the background.
-    scatter: float = 0.25
+    scatter: float = 0.5
     # Growth, outside objects and within them: the least contrasts, the limit of pooling, and the cells to a region.
     bright: float = 0.36
     dark: float = 0.3
     limit: float = 0.66
     least_area: float = 16.0
-    hinted_bright: float = 0.09
+    hinted_bright: float = 0.6
     hinted_dark: float = 0.2
     hinted_limit: float = 0.76
     least_hinted_area: float = 12.0

@@ -66,7 +66,7 @@ def _similar(levels: np.ndarray, floors: tuple[float, ...], sure: int) -> tuple[
     most = 0.75 * limit or _NEVER / scale
     high, low = min(max(levels[0, -1], bright), most), min(max(-levels[1, -1], dark), most)
     if sure and limit:
-        high, low = bright, dark
+        high, low = min(bright * levels[0, -1], most), dark
     return int(high * scale), int(-low * scale), sure, int(limit * UNIT)
 
 

@@ -80,7 +80,7 @@ def example_of(scene: Scene, chance: Chance) -> Example:
     misjudged = chance(0.25)
     samples = scene.samples ** np.float32(chance.scale(0.5, 1.3)) if misjudged else scene.samples
     if chance(0.4):  # Most of a line is not its start, and the range gain has had time to settle.
-        samples = np.vstack([samples[:BLOCK], samples[:BLOCK][::-1]] * 4 + [samples])
+        samples = np.vstack([samples[:BLOCK], samples[:BLOCK][::-1]] * (4 if chance(0.6) else 16) + [samples])
     picture = picture_of(samples, scene.nadir, Coding.AMPLITUDE if misjudged else Coding.UNKNOWN)[-ROWS:]
     objects = scene.objects[PATCH // 2 :: PATCH, PATCH // 2 :: PATCH]
     bare = objects == 0

@@ -89,7 +89,7 @@ def cut_short(scene: Scene, chance: Chance) -> None:
 
 FLAWS = (
     (roll, 0.2),
-    (bursts, 0.15),
+    (bursts, 0.2),
     (surface_echo, 0.15),
     (fish, 0.1),
     (gain_changes, 0.1),
