@@ -96,7 +96,10 @@ def stages_table(models: Sequence[Path]) -> Rows:
         *("Simulated: recall", "false contacts", "mIoU"),
     ]
     for title, config in ({"": Config()} | ablations()).items():
-        segment, score = held_out(config, models, real.data_folder()), total(score_survey(survey, config) for survey in surveys)
+        segment, score = (
+            held_out(config, models, real.data_folder()),
+            total(score_survey(survey, config) for survey in surveys),
+        )
         yield [
             f"`{title}`" if title else "**Default**",
             *_cells(_real("effigy", segment), found=".3f", other_contacts=".2f", highlight_iou=".3f"),
@@ -114,7 +117,9 @@ def segmentation_table(models: Sequence[Path]) -> Rows:
     }
     crops = list(simulated_crops(_seeds(4)))
     yield ["", "Published", "Accuracy", "mIoU", "Highlight IoU", "Shadow IoU", "Time, ms", "Effigy: highlight IoU"]
-    for method, segment in (others | PIPELINES | {"**Default**": held_out(Config(), models, real.data_folder())}).items():
+    for method, segment in (
+        others | PIPELINES | {"**Default**": held_out(Config(), models, real.data_folder())}
+    ).items():
         figures = segmentation_figures(segment, crops)
         yield [
             method,
@@ -178,7 +183,9 @@ def with_table(page: str, name: str, table: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", nargs="+", choices=[*TABLES, *HELD_OUT_TABLES], help="default: all that can be made")
+    parser.add_argument(
+        "--tables", nargs="+", choices=[*TABLES, *HELD_OUT_TABLES], help="default: all that can be made"
+    )
     parser.add_argument("--held-out", nargs=2, type=Path, metavar="FILE", help="detectors without fold 0 and fold 1")
     arguments = parser.parse_args()
     models, tables = tuple(arguments.held_out or ()), dict(TABLES)

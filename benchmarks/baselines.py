@@ -6,7 +6,6 @@ Each is given the image with its range gain removed, as RGLT is.
 from collections.abc import Callable
 from types import SimpleNamespace
 
-import cv2
 import numpy as np
 from scipy import ndimage, signal
 from skfuzzy.cluster import cmeans

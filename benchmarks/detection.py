@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks import marked, real, yardstick
-from benchmarks.methods import ALONE, held_out, segmenter
+from benchmarks.methods import ALONE, held_out
 from sonarseg_ros.core.config import Config
 from sonarseg_ros.training.detector.sources import folds
 
@@ -33,7 +33,10 @@ def detection_table(models: Sequence[Path]) -> Rows:
         def wanted(name: str, half: slice = half) -> bool:
             return half != TEST_HALF or fold_of[name] == 1
 
-        segment, tally = held_out(config, models, data) if config else yardstick.detect, _tally(config, models).where(wanted)
+        segment, tally = (
+            held_out(config, models, data) if config else yardstick.detect,
+            _tally(config, models).where(wanted),
+        )
         plain, stony = _plain(tally).figures(), tally.where(lambda frame: frame.endswith(marked.STONY_YEAR)).figures()
         effigy = real.effigy(segment, data, wanted)
         columns.append(
@@ -73,7 +76,9 @@ def plot(models: Sequence[Path]) -> None:
         (line,) = axes.step(*_plain(_tally(eager, models)).curve(), where="post", label=title)
         usual = _plain(_tally(config, models)).figures()
         axes.plot(usual["other_contacts"], usual["found"], "o", color=line.get_color())
-    axes.set(xscale="log", xlim=(0.01, 1000), ylim=(0, 1), xlabel="Other contacts a frame", ylabel="Marked objects found")
+    axes.set(
+        xscale="log", xlim=(0.01, 1000), ylim=(0, 1), xlabel="Other contacts a frame", ylabel="Marked objects found"
+    )
     axes.grid(alpha=0.3)
     axes.legend(loc="upper left")
     figure.savefig(PLOT, dpi=110, metadata={"Software": None})

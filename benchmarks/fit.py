@@ -31,7 +31,9 @@ Objective = Callable[[], float]
 
 def bottom_objective(data: Path, _: Config) -> Objective:
     """Water IoU on real terrain, and on drawn scenes with wrecks, fish, sediments and nulls."""
-    drawn = (scene for scene in scenes(read_sources(data, None), Chance(1)) if scene.nadir and scene.bottom.dtype.kind == "f")
+    drawn = (
+        scene for scene in scenes(read_sources(data, None), Chance(1)) if scene.nadir and scene.bottom.dtype.kind == "f"
+    )
     drawn, segment = list(islice(drawn, 150)), segmenter(ALONE)
 
     def objective() -> float:
@@ -47,7 +49,11 @@ def bottom_objective(data: Path, _: Config) -> Objective:
 
 def label_objective(data: Path, config: Config) -> Objective:
     """The sum of the IoUs, less what the river's plain bed and boulder slope are out by."""
-    surveys = [simulate(one) for name in ("calm", "worst") for one in scenarios([0, 1] if name == "calm" else [2], name, pings=600)]
+    surveys = [
+        simulate(one)
+        for name in ("calm", "worst")
+        for one in scenarios([0, 1] if name == "calm" else [2], name, pings=600)
+    ]
     segment, fold_of = segmenter(config), folds(data)
 
     def objective() -> float:

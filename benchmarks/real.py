@@ -66,7 +66,7 @@ def surroundings(mask: np.ndarray) -> np.ndarray:
 
 
 def effigy_tiles(data: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each tile's name, picture from near to far, and mask. Slivers of under 150 samples at a tile's edge are left out."""
+    """Each tile's name, picture from near to far, and mask. Slivers of under 150 samples are left out."""
     for path in sorted((data / "effigy/images").iterdir()):
         mirrored = path.name.startswith("left")
         mask = read(data / "effigy/masks" / path.name, mirrored) > 127

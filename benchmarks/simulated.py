@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.scoring import Score, score_side, total
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Contact, Side
+from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.simulation.survey import Scenario, Sighting, Survey, simulate
 
 SONARS = {500: (30.0, 15.0), 1000: (30.0, 15.0), 2000: (50.0, 14.0), 7000: (75.0, 10.0)}

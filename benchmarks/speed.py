@@ -22,6 +22,7 @@ import cv2
 import numpy as np
 
 from benchmarks import real, yardstick
+from benchmarks.methods import ALONE
 from sonarseg_ros import Ping, Pipeline, Side, segment
 from sonarseg_ros.pipeline import compile_kernels
 from sonarseg_ros.simulation.survey import Scenario, simulate
@@ -53,15 +54,17 @@ def seabed(kind: str, samples: int) -> np.ndarray:
 
 
 def headline() -> None:
-    """A real recording, stretched to 7000 samples a side and given fresh speckle."""
+    """A real recording as it is, and stretched to 7000 samples a side and given fresh speckle."""
     if not os.environ.get("SONARSEG_DATA"):
         print("left out: SONARSEG_DATA is not set")
         return
     side = np.load(real.data_folder() / "recordings/scotsman-iver2.npz")["starboard"]
-    side = cv2.resize(np.vstack([side, side[::-1]]).astype(np.float32), (7000, 2 * len(side)))
-    image = (side * np.random.default_rng(0).rayleigh(0.8, side.shape)).astype(np.float32)
-    ours, theirs = least_times(partial(segment, image), partial(yardstick.segment, image))
-    print(f"{image.size / ours / 1e6:.0f} million samples a second, {theirs / ours:.1f} times the yardstick")
+    side = np.vstack([side, side[::-1]]).astype(np.float32)
+    wide = cv2.resize(side, (7000, len(side)))
+    for image in np.vstack([side, side]), (wide * np.random.default_rng(0).rayleigh(0.8, wide.shape)).astype(np.float32):
+        for title, run in ("default", segment), ("RGLT alone", partial(segment, config=ALONE)):
+            ours, theirs = least_times(partial(run, image), partial(yardstick.segment, image))
+            print(f"{image.shape[1]} samples, {title}: {ours / len(image) * 1e6:.1f} µs a ping, {theirs / ours:.1f} times")
 
 
 def seabeds() -> None:

@@ -44,7 +44,10 @@ def river(segment: Segmenter, data: Path) -> dict[str, float]:
     port, starboard = map(segment, _sides(data, "humminbird-river"))
     slope = [np.isin(starboard.labels[part], (Label.HIGHLIGHT, Label.SHADOW)).mean() for part in BOULDER_SLOPE]
     pings, samples = PLAIN_BED_TO_PORT
-    on_bed = (c.last_ping >= pings.start and c.first_ping < pings.stop and c.last_sample >= samples.start for c in port.contacts)
+    on_bed = (
+        c.last_ping >= pings.start and c.first_ping < pings.stop and c.last_sample >= samples.start
+        for c in port.contacts
+    )
     return {
         "plain_marked": np.isin(port.labels[PLAIN_BED_TO_PORT], (Label.HIGHLIGHT, Label.SHADOW)).mean(),
         "plain_contacts": sum(on_bed),

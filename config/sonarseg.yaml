@@ -5,6 +5,7 @@
   ros__parameters:
     detection:
       sensitivity: 0.5           # Higher finds fainter objects, and makes more false contacts.
+      model: objects             # "" is RGLT alone, with no ONNX Runtime.
     mounting:
       position: [0.0, 0.0, 0.0]  # Metres forward, left and up from the odometry's body frame.
       separation: 0.0            # Metres between the transducers.

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sonarseg_ros.core.config import Config
-    from sonarseg_ros.pipeline import Pipeline
     from sonarseg_ros.core.types import Contact, Label, Ping, Pose, Side
+    from sonarseg_ros.pipeline import Pipeline
     from sonarseg_ros.whole_image import segment
 
 __version__ = "0.1.0"

@@ -10,8 +10,8 @@ import numpy as np
 
 from sonarseg_ros.cnn.detector import load_detector
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.core.rows import BLOCK, HISTORY_ROWS, LONGEST_PIECE
 from sonarseg_ros.core.locate.navigation import Navigation
+from sonarseg_ros.core.rows import BLOCK, HISTORY_ROWS, LONGEST_PIECE
 from sonarseg_ros.core.scale import Scale
 from sonarseg_ros.core.stretch import Context, Stretch
 from sonarseg_ros.core.types import MAX_BEAMS, MAX_SAMPLES, Block, Coding, Contact, Ping, PingError, Pose, Side

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from sonarseg_ros.core.config import Config
 from sonarseg_ros.core.rows import BLOCK
-from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Block, Contact
+from sonarseg_ros.pipeline import Pipeline
 
 _ROWS_AT_ONCE = 4 * BLOCK
 

@@ -57,13 +57,17 @@ def _by_patch(hints: np.ndarray, scores: np.ndarray, calibration: np.ndarray, ou
         for tile in range(hints.shape[2]):
             for far in range(2):
                 part, patch = near + far, 2 * tile + far
-                objects[patch] = greater(hints[part, strip, tile] + small_hint, hints[4 + part, strip, tile] + large_hint)
+                objects[patch] = greater(
+                    hints[part, strip, tile] + small_hint, hints[4 + part, strip, tile] + large_hint
+                )
                 strays[patch] = hints[8 + part, strip, tile]
-                best[patch] = greater(scores[part, strip, tile] + small, (scores[4 + part, strip, tile] + large) * large_slope)
+                best[patch] = greater(
+                    scores[part, strip, tile] + small, (scores[4 + part, strip, tile] + large) * large_slope
+                )
 
 
 class Calibration(NamedTuple):
-    """What is added to the network's log odds, so that 0 is the default's cut. Those of large objects are scaled too."""
+    """What is added to the network's log odds, so that 0 is the default's cut. Large objects' are scaled too."""
 
     small: float = 0.0
     large: float = 0.0

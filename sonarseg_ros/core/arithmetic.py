@@ -1,11 +1,16 @@
 """Float32 functions that vectorise. Without Intel's SVML, Numba calls the C library for each log and exp."""
 
+from typing import Any
+
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from sonarseg_ros.core.compiled import helper
 
-f32 = np.float32
+# To a kernel these are just numbers, which NumPy's own annotations deny.
+f32: Any = np.float32
+i64: Any = np.int64
+u64: Any = np.uint64
 ZERO, ONE, NAN, INF = f32(0), f32(1), f32(np.nan), f32(np.inf)
 _MANTISSA_BITS, _BIAS = 23, 127
 _LN2, _LOG2E = f32(np.log(2)), f32(1 / np.log(2))

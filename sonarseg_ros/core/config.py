@@ -54,11 +54,15 @@ class Method(Group):
     gain_memory: int = setting(512, "How long the range gain remembers.", unit="pings", limits=(64, 1_000_000))
     unclip: bool = setting(True, "Raise clipped samples above the level at which they clip.")
     flicker: bool = setting(True, "Even out the gain from ping to ping.")
-    local_background: bool = setting(True, "Follow beam pattern, sediment and unlit ground beyond the three-term range gain.")
+    local_background: bool = setting(
+        True, "Follow beam pattern, sediment and unlit ground beyond the three-term range gain."
+    )
     stdf: bool = setting(True, "Use STDF to choose the ground that the laws are fitted to. False gives RGLT I.")
     pooling: bool = setting(True, "Test neighbourhoods instead of single cells.")
     false_alarm: float = setting(
-        1e-4, "The share of bare seabed that passes the test for highlight, and that for shadow, at sensitivity 0.5.", limits=(1e-12, 0.01)
+        1e-4,
+        "The share of bare seabed that passes the test for highlight, and that for shadow, at sensitivity 0.5.",
+        limits=(1e-12, 0.01),
     )
     clutter_test: bool = setting(True, "Leave out regions of a few cells.")
 

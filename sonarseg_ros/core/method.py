@@ -77,7 +77,10 @@ class Segmenter:
         self._ground = History(LABEL_LAG - CONTRAST_LAG, Label.NO_DATA, _U8, width)
         self.marks = History(LABEL_LAG - MARK_LAG, 0, _U8, width)
 
-        self._hints, self._own_odds = np.full((2, PATCHES, width // PATCH), -1, _F32), np.empty((PATCHES, width // PATCH), _F32)
+        self._hints, self._own_odds = (
+            np.full((2, PATCHES, width // PATCH), -1, _F32),
+            np.empty((PATCHES, width // PATCH), _F32),
+        )
         self._levels, self._factors = np.empty((STRIPS, tiles), _F32), aligned((STRIPS + 1, width), _F32)
         self._pooled, self._classes = np.empty((STRIPS, width), np.int16), np.empty((STRIPS, tiles), _U8)
         self._filter_scratch, self._pool_scratch = aligned((3, 2, width + BLOCK), _F32), seeds.new_scratch(width)
@@ -94,7 +97,9 @@ class Segmenter:
         floors = self._floors if method.pooling else _SINGLE_CELLS
         seeds.pool_middles(contrasts, floors[0][2], self._pool_scratch, self._pooled)
         self._laws.fit(contrasts, self._pooled, self._classes, config.false_alarm, method.pooling)
-        seeds.mark(contrasts, self._laws.levels, floors, self._certain, hints, self._pool_scratch, self.marks.grow(BLOCK))
+        seeds.mark(
+            contrasts, self._laws.levels, floors, self._certain, hints, self._pool_scratch, self.marks.grow(BLOCK)
+        )
 
         labels, least_areas = self.labels.grow(BLOCK), self._least_areas if method.clutter_test else (0.0, 0.0)
         self._growth.grow(self.marks.latest(growth.ROWS), ground, least_areas, self.labels.latest(BLOCK + 1))
@@ -139,4 +144,3 @@ class Segmenter:
         roots, bottom = self._roots.latest(BLOCK, CONTRAST_LAG), self._bottoms.latest(STRIPS + 1, STRIP_LAG)
         levelling.compare(roots, self._factors, bottom, out)
         return self._contrasts.latest(BLOCK + 2 * POOL_REACH, MARK_LAG - CONTRAST_LAG - POOL_REACH)
-

@@ -3,15 +3,19 @@
 Marks are flat here, and each row ends in a word of zeros, so that no loop has to watch for an edge.
 """
 
-import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from typing import Any
 
+import numpy as np
+from numba.cpython.unsafe import numbers
+
+from sonarseg_ros.core.arithmetic import i64, u64
 from sonarseg_ros.core.compiled import helper
 from sonarseg_ros.core.rows import aligned
 
 KIND, SEED, SURE = 3, 4, 8
 """Bits of a mark. Cells of one kind connect. A region starts from a seed, and is sure if any of its cells is."""
-u64 = np.uint64
+leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros
 _NONE, _ONE, _CELLS, _EACH, _ALL = u64(0), u64(1), u64(8), u64(0x0101010101010101), u64(2**64 - 1)
 _SEEDS = _EACH * u64(SEED)
 
@@ -30,7 +34,7 @@ def next_seed(words: np.ndarray, start: int, end: int) -> int:
     """The first seed from one place up to another; -1 if there is none."""
     for word in range(u64(start // 8), u64(end // 8)):
         if words[word] & _SEEDS:
-            return np.int64(word * _CELLS + trailing_zeros(words[word] & _SEEDS) // _CELLS)
+            return i64(word * _CELLS + trailing_zeros(words[word] & _SEEDS) // _CELLS)
     return -1
 
 
@@ -74,7 +78,7 @@ def take_region(words: np.ndarray, width: int, seed: int, runs: np.ndarray) -> t
             runs[count, 0], runs[count, 1] = start, place
             count, area = count + 1, area + place - start
         if done == 2 * count:
-            return count, np.int64(area), np.int64(kind) | (SURE if flags & (_EACH * u64(SURE)) else 0)
+            return count, i64(area), i64(kind) | (SURE if flags & (_EACH * u64(SURE)) else 0)
         # Each run is looked at twice: for the row after it, and for the row before.
         first, last = u64(runs[done // 2, 0]), u64(runs[done // 2, 1])
         if done % 2:

@@ -22,7 +22,9 @@ def _mark(picture: np.ndarray, start: tuple[int, int], end: tuple[int, int], tex
         cv2.putText(picture, text, (at[0] + shift, at[1] + shift), *_FONT, colour)
 
 
-def draw_range_scale(picture: np.ndarray, row: int, nadir: int, edge: int, span: tuple[float, float], unit: str) -> None:
+def draw_range_scale(
+    picture: np.ndarray, row: int, nadir: int, edge: int, span: tuple[float, float], unit: str
+) -> None:
     """Hanging from `row`, for a side whose `span` runs from the column `nadir` to the column `edge`."""
     near, far = span
     for value in _ticks(near, far, abs(edge - nadir)):

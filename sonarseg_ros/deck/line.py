@@ -10,7 +10,6 @@ from typing import BinaryIO
 import numpy as np
 
 from sonarseg_ros.cnn.model import load_model
-from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Block, Contact, Side
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.quality import Quality
@@ -23,6 +22,7 @@ from sonarseg_ros.files.rows import Recording, RecordingError, Rows
 from sonarseg_ros.files.spool import Spool
 from sonarseg_ros.files.strips import StripWriter
 from sonarseg_ros.messages.stamps import JUMP
+from sonarseg_ros.pipeline import Pipeline
 
 _MOST_SKIPS_NAMED = 5
 

@@ -33,7 +33,9 @@ def write_line(folder: Path, line: Line, job: Job, lines_in_survey: int) -> Scro
         write_table(folder / "objects.csv", [entry.record for entry in _merged(groups)])
 
     waterfall = draw_waterfall(line.pieces, class_strips(folder / "classes"))
-    write_overlay(folder / "overlay.png", waterfall, line.pieces, ((one.contact, one.samples) for one in line.sightings))
+    write_overlay(
+        folder / "overlay.png", waterfall, line.pieces, ((one.contact, one.samples) for one in line.sightings)
+    )
     pictures = waterfall.level, waterfall.labels, waterfall.classes
     scroll = Scroll(line, waterfall.frame, layers(*pictures))
     _write_all(folder, line.name, entries, [scroll], line.warnings, job, is_survey=False)

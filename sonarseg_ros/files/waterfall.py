@@ -90,7 +90,10 @@ def _draw_scales(picture: np.ndarray, frame: Frame, pieces: Sequence[Piece]) -> 
         edges, shown, lowest = (index * frame.columns, (index + 1) * frame.columns), 0.0, -_LEAST_SCALE_GAP
         nadir, edge = edges[::-1] if side is Side.PORT else edges
         for piece in reversed([piece for piece in pieces if piece.side is side]):
-            (near, far, unit), row = piece.span, frame.rows - (piece.first_ping + piece.pings) * frame.rows // frame.pings
+            (near, far, unit), row = (
+                piece.span,
+                frame.rows - (piece.first_ping + piece.pings) * frame.rows // frame.pings,
+            )
             if abs(far - shown) > far / 50 and row >= lowest + _LEAST_SCALE_GAP:
                 draw_range_scale(picture, row, nadir, edge, (near, far), unit)
                 shown, lowest = far, row

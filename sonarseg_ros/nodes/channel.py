@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Callable
 from math import nan
 
-from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Block
 from sonarseg_ros.messages.driver import Fields
 from sonarseg_ros.messages.stamps import JUMP
 from sonarseg_ros.nodes.backlog import Arrival
+from sonarseg_ros.pipeline import Pipeline
 
 
 class Channel:

@@ -18,13 +18,13 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from sonarseg_ros.cnn.model import load_model
-from sonarseg_ros.pipeline import compile_kernels
 from sonarseg_ros.core.settings import SettingError
 from sonarseg_ros.files.contact_log import LogWriter
 from sonarseg_ros.nodes.declaration import declare, given_parameters, updated
 from sonarseg_ros.nodes.diagnostics import Diagnostics
 from sonarseg_ros.nodes.worker import Worker
 from sonarseg_ros.parameters import NODE_NAME, Parameters, check_file_was_applied
+from sonarseg_ros.pipeline import compile_kernels
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _LONGEST_RESET = 30.0

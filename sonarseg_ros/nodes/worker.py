@@ -12,7 +12,6 @@ from traceback import format_exc
 from rclpy.node import Node
 
 from sonarseg_ros.cnn.model import Model
-from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import PingError, Side
 from sonarseg_ros.files.contact_log import LogWriter
 from sonarseg_ros.messages.navigation import NavigationFeed
@@ -25,6 +24,7 @@ from sonarseg_ros.nodes.outputs import Outputs
 from sonarseg_ros.nodes.reporter import Reporter
 from sonarseg_ros.nodes.tie import TieKeeper
 from sonarseg_ros.parameters import Parameters
+from sonarseg_ros.pipeline import Pipeline
 
 _POLL_PERIOD = 0.02
 _CHORE_PERIOD = 0.2

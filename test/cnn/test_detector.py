@@ -37,7 +37,9 @@ def test_starting_a_few_pings_later_changes_almost_nothing(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_every_contact_has_labels_under_it_and_a_score_that_the_sensitivity_allows(seed):
     image = seabed(900, seed=seed)
-    image[:, 100:] *= np.kron(np.random.default_rng(seed).lognormal(0, 0.5, (100, 40)) ** (np.arange(40) % 9 == 0), np.ones((9, 15)))
+    image[:, 100:] *= np.kron(
+        np.random.default_rng(seed).lognormal(0, 0.5, (100, 40)) ** (np.arange(40) % 9 == 0), np.ones((9, 15))
+    )
     for index, gain in enumerate(np.geomspace(1.2, 4, 10)):
         image[60 + 80 * index :][:8, 300:306] *= gain
         image[60 + 80 * index :][:8, 306:318] /= gain
@@ -45,7 +47,9 @@ def test_every_contact_has_labels_under_it_and_a_score_that_the_sensitivity_allo
         result = segment(image, config=Config().updated({"detection.sensitivity": sensitivity}))
         assert result.contacts
         for contact in result.contacts:
-            under = result.labels[contact.first_ping : contact.last_ping + 1, contact.first_sample : contact.last_sample + 1]
+            under = result.labels[
+                contact.first_ping : contact.last_ping + 1, contact.first_sample : contact.last_sample + 1
+            ]
             assert np.isin(under, (Label.HIGHLIGHT, Label.SHADOW)).any() and least <= contact.score <= 1
 
 

@@ -34,7 +34,14 @@ BURSTS = st.tuples(
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(BURSTS, min_size=1, max_size=5), st.booleans(), st.booleans(), st.sampled_from([0.0, 0.5, 1.0]), st.sampled_from(["objects", ""]), st.sampled_from(["auto", "auto", "amplitude", "decibels"]))
+@given(
+    st.lists(BURSTS, min_size=1, max_size=5),
+    st.booleans(),
+    st.booleans(),
+    st.sampled_from([0.0, 0.5, 1.0]),
+    st.sampled_from(["objects", ""]),
+    st.sampled_from(["auto", "auto", "amplitude", "decibels"]),
+)
 def check(bursts, nadir, pooling, sensitivity, model, coding):
     config = Config().updated(
         {"method.pooling": pooling, "method.clutter_test": pooling, "detection.sensitivity": sensitivity}

@@ -99,7 +99,8 @@ def test_a_power_of_the_samples_changes_no_label(power, coded, seabed):
 
 
 @pytest.mark.parametrize(
-    ("coding", "recode"), [("amplitude", np.abs), ("intensity", np.square), ("decibels", lambda x: 20 * np.log10(x) - 30)]
+    ("coding", "recode"),
+    [("amplitude", np.abs), ("intensity", np.square), ("decibels", lambda x: 20 * np.log10(x) - 30)],
 )
 @pytest.mark.parametrize("said_by", ["ping", "setting"])
 def test_a_stated_coding_is_believed_where_speckle_would_mislead(coding, recode, said_by, seabed):

@@ -103,7 +103,9 @@ def test_growth_equals_a_plain_flood_fill(seed, shares, least_area):
     expected = ground.copy()
     for kind in Label.HIGHLIGHT, Label.SHADOW:
         regions = ndimage.label((kinds == kind) & (ground == 0), np.ones((3, 3)))[0]
-        kept = np.intersect1d(regions[seeds & (regions > 0)], np.flatnonzero(np.bincount(regions.ravel()) >= least_area))
+        kept = np.intersect1d(
+            regions[seeds & (regions > 0)], np.flatnonzero(np.bincount(regions.ravel()) >= least_area)
+        )
         expected[np.isin(regions, kept)] = kind
     assert np.array_equal(labels[1:], expected[:BLOCK])
     assert np.isin(expected, (Label.HIGHLIGHT, Label.SHADOW)).sum() > 100

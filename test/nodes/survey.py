@@ -7,8 +7,8 @@ from math import cos, hypot, sin
 import numpy as np
 
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.core.types import Side
+from sonarseg_ros.pipeline import Pipeline
 from sonarseg_ros.simulation.survey import Body, Scenario, simulate
 
 PINGS, HEADING = 300, 0.6

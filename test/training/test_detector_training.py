@@ -26,10 +26,18 @@ def public(tmp_path_factory):
     for index in range(8):
         side = seabed(416, 512, seed=index)
         plant(side, 100, 200)
-        cv2.imwrite(str(folder / f"mines/images/{index:04}_2010.jpg"), cv2.convertScaleAbs(np.hstack([side[:, ::-1], side]), alpha=50))
+        cv2.imwrite(
+            str(folder / f"mines/images/{index:04}_2010.jpg"),
+            cv2.convertScaleAbs(np.hstack([side[:, ::-1], side]), alpha=50),
+        )
         boxes += [f"{index:04}_2010,other,{left},97,{left + 56},117" for left in (259, 709)]
-        cv2.imwrite(str(folder / f"effigy/images/right_{index}.png"), cv2.convertScaleAbs(side[:256, 100:356], alpha=50))
-        cv2.imwrite(str(folder / f"effigy/masks/right_{index}.png"), np.pad(np.full((14, 10), 255, np.uint8), ((100, 142), (100, 146))))
+        cv2.imwrite(
+            str(folder / f"effigy/images/right_{index}.png"), cv2.convertScaleAbs(side[:256, 100:356], alpha=50)
+        )
+        cv2.imwrite(
+            str(folder / f"effigy/masks/right_{index}.png"),
+            np.pad(np.full((14, 10), 255, np.uint8), ((100, 142), (100, 146))),
+        )
     (folder / "mines/boxes.csv").write_text("\n".join(boxes))
     return folder
 
@@ -39,7 +47,9 @@ def test_folds_are_long_runs_and_a_held_out_one_is_never_read_as_a_source(public
     series = [fold_of[f"{index:04}_2010"] for index in range(8)]
     assert sum(a != b for a, b in pairwise(series)) == 3 and sum(series) == 4
     for fold in 0, 1:
-        assert {source.name for source in read_sources(public, fold)} == {n for n, own in fold_of.items() if own != fold}
+        assert {source.name for source in read_sources(public, fold)} == {
+            n for n, own in fold_of.items() if own != fold
+        }
 
 
 def test_both_sides_are_turned_so_that_their_marks_lie_on_their_objects(public):
@@ -75,7 +85,10 @@ def test_the_stream_gives_what_the_shipped_weights_give_on_a_whole_picture():
 
 
 def test_one_command_trains_a_detector_from_nothing(public, tmp_path, capsys):
-    assert main(["train-detector", str(public), "--out", str(tmp_path / "new.onnx"), "--steps", "700", "--hold-out", "0"]) == 0
+    assert (
+        main(["train-detector", str(public), "--out", str(tmp_path / "new.onnx"), "--steps", "700", "--hold-out", "0"])
+        == 0
+    )
     assert "step 700 of 700" in capsys.readouterr().out
     image = seabed(seed=99)
     truth = plant(image, 200, 300, 20, 14)
@@ -84,7 +97,16 @@ def test_one_command_trains_a_detector_from_nothing(public, tmp_path, capsys):
 
 
 def test_the_shipped_file_can_be_trained_further_and_no_file_is_replaced(public, tmp_path, capsys):
-    command = ["train-detector", str(public), "--out", str(tmp_path / "more.onnx"), "--steps", "5", "--start", "objects"]
+    command = [
+        "train-detector",
+        str(public),
+        "--out",
+        str(tmp_path / "more.onnx"),
+        "--steps",
+        "5",
+        "--start",
+        "objects",
+    ]
     assert main(command) == 0
     before, after = (read_network(path).scores.weight for path in (model_path("objects"), tmp_path / "more.onnx"))
     assert 0 < (after - before).abs().max() < 0.01

@@ -107,7 +107,8 @@ def _outline(
     near = _quantile(fronts[:lit], 0.1) if lit else _quantile(starts[:shaded], 0.3)
     middle = shaded_rows / shaded if shaded > lit else lit_rows / lit
     # The shadow of a mast can run on for several times the wreck's width.
-    end_cell = min(_quantile(ends[:marked], 1.0), _quantile(ends[:marked], 0.9) + _LONGEST_SPUR)
+    usual, longest = _quantile(ends[:marked], 0.9), _quantile(ends[:marked], 1.0)
+    end_cell = usual if longest > usual + _LONGEST_SPUR - PATCH else longest
     return int(end_cell), middle, near, _quantile(backs[:lit], 0.9) if lit else near, share
 
 

@@ -32,7 +32,11 @@ def _log_odds(odds: np.ndarray, runs: np.ndarray, width: int) -> float:
             row, left = runs[run, 0] // width - 1, runs[run, 0] % width
             for patch in range(left, left + np.int64(runs[run, 1] - runs[run, 0])):
                 value = odds[row, patch]
-                peak, total, count = greater(value, peak), total + (value if value >= mean else ZERO), count + (value >= mean)
+                peak, total, count = (
+                    greater(value, peak),
+                    total + (value if value >= mean else ZERO),
+                    count + (value >= mean),
+                )
         mean = lesser(total / f32(count), peak)
     return mean
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from sonarseg_ros.core.config import Mounting
 from sonarseg_ros.core.locate.geometry import sensor_pose
-from sonarseg_ros.core.rows import HISTORY_ROWS, History
 from sonarseg_ros.core.locate.navigation import Navigation
+from sonarseg_ros.core.rows import HISTORY_ROWS, History
 from sonarseg_ros.core.scale import Scale
 from sonarseg_ros.core.types import Pose, Side
 

@@ -14,7 +14,12 @@ _SHADOW = np.uint8(Label.SHADOW)
 
 @kernel
 def _grow(
-    marks: np.ndarray, ground: np.ndarray, least_areas: tuple[float, float], space: np.ndarray, runs: np.ndarray, labels: np.ndarray
+    marks: np.ndarray,
+    ground: np.ndarray,
+    least_areas: tuple[float, float],
+    space: np.ndarray,
+    runs: np.ndarray,
+    labels: np.ndarray,
 ) -> None:
     """The first row of `labels` is the last of the block before, and what had grown there carries on."""
     last, carried = labels[0], space[1]
@@ -33,12 +38,14 @@ def _grow(
     place = next_seed(words, np.int64(0), space.size)
     while place >= 0:
         count, area, flags = take_region(words, space.shape[1], place, runs)
-        for run in range(count if area >= (least_areas[1] if flags & SURE else least_areas[0]) or runs[0, 0] < 2 * width else 0):
+        carries_on = runs[0, 0] < 2 * width
+        large_enough = area >= (least_areas[1] if flags & SURE else least_areas[0])
+        for run in range(count if carries_on or large_enough else 0):
             line = np.uint32(runs[run, 0] // width)
             if 1 < line <= len(labels):
-                row, start = np.uint64(line - 1), np.uint64(line * width)
+                at_row, start = np.uint64(line - 1), np.uint64(line * width)
                 for at in range(runs[run, 0] - start, runs[run, 1] - start):
-                    labels[row, at] = flags & KIND
+                    labels[at_row, at] = flags & KIND
         place = next_seed(words, place, space.size)
 
 

@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from sonarseg_ros.core.arithmetic import exp, f32, log
+from sonarseg_ros.core.arithmetic import exp, f32, i64, log
 from sonarseg_ros.core.compiled import helper, kernel
 from sonarseg_ros.core.rglt.stdf import HIGHLIGHT, SEABED, SHADOW, UNFIT
 from sonarseg_ros.core.rows import POOL_REACH, TILE
@@ -68,12 +68,18 @@ def _gather(
             if kind != UNFIT:
                 total, squares, cubes, sums = 0, 0, 0, moments[cell // BAND, kind]
                 for other in range(1, TILE, 2):
-                    value = np.int64(pooled[strip, tile * TILE + other])
+                    value = i64(pooled[strip, tile * TILE + other])
                     total, squares, cubes = total + value, squares + value * value, cubes + value * value * value
-                sums[0], sums[1], sums[2] = sums[0] + 1, sums[1] + total * _MEAN, sums[2] + squares * (_MEAN**2 * TILE / 2)
+                sums[0], sums[1], sums[2] = (
+                    sums[0] + 1,
+                    sums[1] + total * _MEAN,
+                    sums[2] + squares * (_MEAN**2 * TILE / 2),
+                )
                 sums[3] += cubes * (_MEAN**3 * TILE**2 / 4)
             if kind == SEABED:
-                histogram[np.uint64(min((contrasts[row, cell] + UNIT) * (_BINS / _GREATEST_ROOT / UNIT), _BINS - 1))] += 1
+                histogram[
+                    np.uint64(min((contrasts[row, cell] + UNIT) * (_BINS / _GREATEST_ROOT / UNIT), _BINS - 1))
+                ] += 1
 
 
 @helper
@@ -125,7 +131,10 @@ def _skewed(z: float, moments: np.ndarray) -> float:
         count, total, squares, cubes = moments[band, SEABED]
         if count > _FEWEST:
             mean, deviation = _normal(count, total, squares)
-            third, weight = third + (cubes - 3 * mean * squares + 2 * mean * mean * total) / deviation**3, weight + count
+            third, weight = (
+                third + (cubes - 3 * mean * squares + 2 * mean * mean * total) / deviation**3,
+                weight + count,
+            )
     sixth = min(max(third / (weight + _FEWEST), -_GREATEST_SKEW), _GREATEST_SKEW) / 6
     return (z - sixth) * (1 + sixth * (z - sixth) + (sixth * (z - sixth)) ** 2 / 3)
 

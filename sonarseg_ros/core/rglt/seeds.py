@@ -88,14 +88,21 @@ def mark(
     scratch: np.ndarray,
     marks: np.ndarray,
 ) -> None:
-    """`levels` is that of `Laws`, and `floors` has, outside objects and within them, the least contrasts of highlight and
+    """`levels` is that of `Laws`.
+
+    `floors` has, outside objects and within them, the least contrasts of highlight and
     shadow that grow, and the limit to what a cell counts for when pooled. An edge stays in its place where that is
-    twice the floor. No limit is no pooling.
+    twice the floor. No limit is no pooling. That of a highlight within an object is in deviations of the speckle.
 
     `hints` has, by patch, the detector's log odds of an object, and of an echo from no seabed. Whatever is similar
     in an object is a sure seed, and such an echo is no highlight. The floors fall as the log odds rise to `certain`.
     """
-    tested, grown, bright_seed, dark_seed = scratch[_TESTED], scratch[_GROWN], scratch[_BRIGHT_SEED], scratch[_DARK_SEED]
+    tested, grown, bright_seed, dark_seed = (
+        scratch[_TESTED],
+        scratch[_GROWN],
+        scratch[_BRIGHT_SEED],
+        scratch[_DARK_SEED],
+    )
     bright, dark, sure, width = scratch[_BRIGHT], scratch[_DARK], scratch[_SURE], marks.shape[1]
     outside, inside = _similar(levels, floors[0], np.int64(0)), _similar(levels, floors[1], np.int64(SURE | SEED))
     greatest = (POOLED - 2) * outside[3] or _NEVER  # A neighbourhood at the limit passes on any seabed.
@@ -113,7 +120,10 @@ def mark(
             for patch in range(len(objects) if hinted else 0):
                 if objects[patch] > 0:
                     share = min(objects[patch] / certain, 1.0)
-                    high, low = outside[0] + share * (inside[0] - outside[0]), outside[1] + share * (inside[1] - outside[1])
+                    high, low = (
+                        outside[0] + share * (inside[0] - outside[0]),
+                        outside[1] + share * (inside[1] - outside[1]),
+                    )
                     _fill(scratch, PATCH * patch, PATCH * patch + PATCH, (int(high), int(low), inside[2], inside[3]))
                 elif strays[patch] > 0:
                     values = np.int64(_NEVER), outside[1], outside[2], outside[3]

@@ -42,7 +42,9 @@ def _along_range(padded: np.ndarray, thirds: np.ndarray, scatter: float, out: np
         low, high = median - scatter, median + scatter
         thirds[tile] = (within(a, low, high) + within(b, low, high) + within(c, low, high)) * f32(1 / 3)
     for tile in range(len(out)):
-        out[tile] = _middle(thirds[tile], thirds[tile + 3], thirds[tile + 6], thirds[tile + 9], thirds[tile + 12], scatter)
+        out[tile] = _middle(
+            thirds[tile], thirds[tile + 3], thirds[tile + 6], thirds[tile + 9], thirds[tile + 12], scatter
+        )
 
 
 @kernel
@@ -61,9 +63,17 @@ def _follow(
         middle, out, values = strip + STRIP_LAG, background[strip], padded[_REACH:]
         for tile in range(len(out)):
             own = levels[middle, tile] - expected[middle, tile]
-            first, second = levels[strip, tile] - expected[strip, tile], levels[strip + 1, tile] - expected[strip + 1, tile]
-            third, last = levels[strip + 3, tile] - expected[strip + 3, tile], levels[strip + 4, tile] - expected[strip + 4, tile]
-            values[tile] = _middle(_known(first, own), _known(second, own), _known(third, own), _known(last, own), own, scatter)
+            first, second = (
+                levels[strip, tile] - expected[strip, tile],
+                levels[strip + 1, tile] - expected[strip + 1, tile],
+            )
+            third, last = (
+                levels[strip + 3, tile] - expected[strip + 3, tile],
+                levels[strip + 4, tile] - expected[strip + 4, tile],
+            )
+            values[tile] = _middle(
+                _known(first, own), _known(second, own), _known(third, own), _known(last, own), own, scatter
+            )
         hints = hinted[strip * (TILE // PATCH) + 1]
         for tile in range(len(out)):
             level, change = values[tile], values[tile] - usual[tile]

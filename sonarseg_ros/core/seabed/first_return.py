@@ -98,7 +98,9 @@ def score_bins(
 
 
 @helper
-def _weigh_order(padded: np.ndarray, weights: np.ndarray, steps: np.ndarray, lit: np.ndarray, score: np.ndarray) -> None:
+def _weigh_order(
+    padded: np.ndarray, weights: np.ndarray, steps: np.ndarray, lit: np.ndarray, score: np.ndarray
+) -> None:
     """Water lies beyond neither seabed nor a clean step out of the dark, unless the level has fallen back since."""
     bins, beyond = len(score), PAD // 2 + 1
     passed, earlier, fallen, first_lit = ZERO, ZERO, ZERO, bins - 1

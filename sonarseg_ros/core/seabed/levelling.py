@@ -46,7 +46,13 @@ def compare(
         first = np.int32(first_cells[row] + 0.5)
         # The first return rises over a few cells, and more on a slope.
         risen = np.int32(first + (TILE // 2 + abs(after - before) / 4 if first else 0))
-        values, earlier, later, contrast, kind = roots[row], factors[strip], factors[strip + 1], contrasts[row], ground[row]
+        values, earlier, later, contrast, kind = (
+            roots[row],
+            factors[strip],
+            factors[strip + 1],
+            contrasts[row],
+            ground[row],
+        )
         for cell in range(width):
             ratio = lesser(_GREATEST_ROOT, values[cell] * (earlier[cell] + share * (later[cell] - earlier[cell])))
             contrast[cell] = np.int32((ratio if ratio == ratio else ONE) * f32(UNIT) + f32(0.5)) - UNIT

@@ -112,7 +112,7 @@ class XtfRecording(Recording):
         return weighted(self._decoders[channel](words) if channel in self._decoders else words, echoes.header["weight"])
 
     def _port_runs_outward(self) -> bool:
-        """Port is stored from far to near, but not by every writer. Open water shows neither, so read on until it shows."""
+        """Port is stored from far to near, but not by every writer. Open water shows neither way, so read on."""
         with closing(self._stretches(Track(self.note, self.options))) as stretches:
             for _, batch in stretches if len(self._channels[Side.PORT]) else ():
                 port, starboard = ([rows for rows in batch if rows.side is side] for side in Side)

@@ -81,7 +81,13 @@ def plain_body(chance: Chance, rows: float, columns: float, reach: float) -> Bod
     power = 2 if chance(0.4) else 30
     solid = (np.abs(along + 0.25) / (rows / 2)) ** power + np.minimum(np.abs(across) / (columns / 2), 2) ** power < 1
     dark = chance.scale(0.05, 0.52)
-    return _lit(solid.astype(np.float32), reach, chance.scale(1.8, 6) if dark > 0.3 or chance(0.8) else chance.scale(1, 2), 0, dark)
+    return _lit(
+        solid.astype(np.float32),
+        reach,
+        chance.scale(1.8, 6) if dark > 0.3 or chance(0.8) else chance.scale(1, 2),
+        0,
+        dark,
+    )
 
 
 def lone_body(chance: Chance) -> Body:
@@ -109,31 +115,44 @@ def hollow_body(chance: Chance) -> Body:
 def wreck(chance: Chance) -> Body:
     """A hull with a rim, ribs, holds, deckhouses and masts, whole or broken."""
     length, aspect = chance.scale(90, 750), chance.scale(0.6, 1.8)
-    width, angle = length / chance.between(2.6, 7.5), chance.between(-0.4, 0.4) if chance(0.5) else chance.between(0, pi)
+    width, angle = (
+        length / chance.between(2.6, 7.5),
+        chance.between(-0.4, 0.4) if chance(0.5) else chance.between(0, pi),
+    )
     along, across = _window(length, width * 1.3, angle, aspect)
     u, shape = along / (length / 2), along.shape
     bow = np.where(u > 0, np.abs(u) ** chance.between(1.8, 5), np.abs(u) ** chance.between(3, 14))
-    inside = (1 - bow) * (width / 2) - np.abs(across) + chance.scale(0.005, 0.1) * width * chance.field(shape, width / 4)
+    inside = (
+        (1 - bow) * (width / 2) - np.abs(across) + chance.scale(0.005, 0.1) * width * chance.field(shape, width / 4)
+    )
     hull, rim = inside > 0, inside < max(width * chance.between(0.03, 0.12), 1.5)
-    height = 1 + rim * chance.between(0, 0.3) + chance.between(0, 0.2) * chance.field(shape, width * chance.scale(0.1, 1))
-    shine = np.exp(chance.between(0.1, 0.8) * chance.field(shape, chance.scale(2, 4 + width / 4))) * chance.scale(0.55, 2.8)
+    height = (
+        1 + rim * chance.between(0, 0.3) + chance.between(0, 0.2) * chance.field(shape, width * chance.scale(0.1, 1))
+    )
+    shine = np.exp(chance.between(0.1, 0.8) * chance.field(shape, chance.scale(2, 4 + width / 4))) * chance.scale(
+        0.55, 2.8
+    )
     shine *= 1 + rim * chance.between(0, 2)
     for place, share in (along, 0.55), (across, 0.25):
         if chance(share):
             ribs = place % (spacing := max(width * chance.scale(0.08, 0.6), 4)) < max(spacing / 5, 1.5)
             height, shine = height + ribs * chance.between(0, 0.15), shine * np.where(ribs, chance.between(1.3, 3), 0.8)
     for _ in range(chance.below(7)):
-        part = (np.abs(u - chance.between(-0.8, 0.8)) < chance.between(0.03, 0.16)) & (inside > width * chance.between(0.08, 0.3))
+        part = (np.abs(u - chance.between(-0.8, 0.8)) < chance.between(0.03, 0.16)) & (
+            inside > width * chance.between(0.08, 0.3)
+        )
         rise = chance.between(-0.7, 0.8)
         height, shine = height + part * rise, shine * np.where(part, chance.scale(0.2, 0.8) if rise < 0 else 1.3, 1)
     height = np.maximum(height, 0.05) * np.clip(inside / chance.scale(0.5, width / 4), 0, 1) * hull
     reach = chance.scale(2, 14) if chance(0.3) else min(width * chance.scale(0.4, 3.5), 330)
-    body = _lit(height.astype(np.float32), reach, shine.astype(np.float32), chance.scale(0.3, 4), chance.scale(0.03, 0.5))
+    body = _lit(
+        height.astype(np.float32), reach, shine.astype(np.float32), chance.scale(0.3, 4), chance.scale(0.03, 0.5)
+    )
     if chance(0.3):  # An old one is hardly brighter than the seabed, and shows by its lines.
         body = body._replace(factor=body.factor ** chance.between(0.35, 0.7))
     if chance(0.28):  # Pictures are not always laid with range to the right.
         way = 1 if chance(0.5) else -1
-        return Body(*(np.ascontiguousarray(part.T[::way]) for part in body[:3]))
+        return Body(body.factor.T[::way].copy(), body.solid.T[::way].copy(), body.shadow.T[::way].copy())
     return body
 
 
@@ -143,7 +162,11 @@ def debris(chance: Chance) -> Body:
     solid, shadow, plain = factor < 0, factor < 0, chance(0.5)
     for _ in range(2 + chance.below(4)):
         size = chance.scale(30, 70)
-        piece = plain_body(chance, size, size * chance.scale(0.2, 1), chance.scale(40, 110)) if plain else small_body(chance, size)
+        piece = (
+            plain_body(chance, size, size * chance.scale(0.2, 1), chance.scale(40, 110))
+            if plain
+            else small_body(chance, size)
+        )
         place = np.s_[top : top + len(piece.factor), left : left + piece.factor.shape[1]]
         for whole, part in zip((factor, solid, shadow), piece[:3], strict=True):
             room = whole[place]
@@ -154,7 +177,8 @@ def debris(chance: Chance) -> Body:
             top, left = top + chance.below(20), min(left + piece.factor.shape[1] + chance.below(25), COLUMNS - 40)
     shadow = cv2.morphologyEx((solid | shadow).view(np.uint8), cv2.MORPH_CLOSE, np.ones((17, 49), np.uint8)) > 0
     left, top, width, height = cv2.boundingRect(shadow.view(np.uint8))
-    return Body(*(part[: top + height + 4, : left + width + 4] for part in (factor, solid, shadow)))
+    used = np.s_[: top + height + 4, : left + width + 4]
+    return Body(factor[used], solid[used], shadow[used])
 
 
 def cut_out(source: Source) -> list[Body]:

@@ -94,7 +94,11 @@ def example_of(scene: Scene, chance: Chance) -> Example:
                 # Its edge matters more than its middle, or it would swallow its neighbours.
                 weights[LARGE][bare & (cv2.dilate(own.view(np.uint8), np.ones((13, 13), np.uint8)) > 0)] = 2.5
             else:  # Each small object counts about the same, whatever its area.
-                targets[SMALL][own], weights[SMALL][own], weights[LARGE][own] = score, 12 / (area + 3) ** 0.8, size < 0.4
+                targets[SMALL][own], weights[SMALL][own], weights[LARGE][own] = (
+                    score,
+                    12 / (area + 3) ** 0.8,
+                    size < 0.4,
+                )
     strays = cv2.resize(scene.strays.astype(np.float32), objects.shape[::-1], interpolation=cv2.INTER_AREA)
     targets[STRAY], weights[STRAY] = (strays > 0.1) & bare, np.where(bare, 1, 3)
     return Example(picture, targets.astype(np.float16), weights.astype(np.float16))

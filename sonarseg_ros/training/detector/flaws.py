@@ -42,7 +42,10 @@ def fish(scene: Scene, chance: Chance) -> None:
     strength, water = np.zeros(SHAPE, np.float32), max(float(np.median(scene.bottom)), 60)
     for _ in range(1 + chance.below(8)):
         size = chance.scale(1, 22)
-        middle, axes = (int(chance.between(10, water - size)), chance.below(ROWS)), (int(size), int(size * chance.scale(0.7, 4)))
+        middle, axes = (
+            (int(chance.between(10, water - size)), chance.below(ROWS)),
+            (int(size), int(size * chance.scale(0.7, 4))),
+        )
         cv2.ellipse(strength, middle, axes, chance.between(-20, 20), 0, 360, chance.scale(0.3, 2), -1)
     _add(scene, blurred(strength, 1.5) * np.exp(0.6 * chance.field(SHAPE, 3)), chance)
 

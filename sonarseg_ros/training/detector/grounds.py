@@ -101,11 +101,15 @@ def made_up_ground(chance: Chance) -> Scene:
         swell = chance.scale(0.005, 0.3) * chance.field((ROWS, 1), chance.scale(60, 600))
         bottom = chance.scale(25, 260) * np.exp(swell)
         if chance(0.08):  # The seabed leaves the range, or comes back.
-            bottom = bottom + np.clip((ROW - chance.below(ROWS)) * chance.scale(1, 200) * (1 if chance(0.5) else -1), 0, 600)
+            bottom = bottom + np.clip(
+                (ROW - chance.below(ROWS)) * chance.scale(1, 200) * (1 if chance(0.5) else -1), 0, 600
+            )
         angle = np.arcsin(np.minimum(bottom / (COLUMN + 1), 1), dtype=np.float32)
         level += chance.between(0, 0.3) * np.sin(angle * chance.scale(5, 40) + chance.between(0, tau))
         if chance(0.2):  # A null of the beam.
-            level -= chance.between(0.5, 2) / (1 + ((angle - chance.between(0.35, 1.1)) / chance.scale(0.01, 0.06)) ** 4)
+            level -= chance.between(0.5, 2) / (
+                1 + ((angle - chance.between(0.35, 1.1)) / chance.scale(0.01, 0.06)) ** 4
+            )
     level += COLUMN / COLUMNS * chance.between(-1.8, 0.5)
     if chance(0.06):  # The ground falls away.
         crest = chance.between(250, 480) + chance.between(10, 60) * chance.rough_field((ROWS, 1), 150, 1)
@@ -153,11 +157,15 @@ def simulated_grounds(chance: Chance) -> Iterator[Scene]:
     survey = simulate(scenario)
     for side in Side:
         scene = Scene(survey.samples[side], survey.track.altitude / survey.resolution, True)
-        marked = np.isin(survey.labels[side], (Label.HIGHLIGHT, Label.SHADOW)).view(np.uint8)
-        marked = cv2.dilate(cv2.morphologyEx(marked, cv2.MORPH_CLOSE, np.ones((3, 15), np.uint8)), np.ones((3, 5), np.uint8))
+        marked: np.ndarray = np.isin(survey.labels[side], (Label.HIGHLIGHT, Label.SHADOW)).view(np.uint8)
+        marked = cv2.dilate(
+            cv2.morphologyEx(marked, cv2.MORPH_CLOSE, np.ones((3, 15), np.uint8)), np.ones((3, 5), np.uint8)
+        )
         scene.objects[cv2.dilate(marked, np.ones((9, 9), np.uint8)) > 0] = UNSURE
         for seen in (seen for seen in survey.objects if seen.side is side):
-            box = np.s_[max(seen.first_ping - 1, 0) : seen.last_ping + 2, max(seen.first_sample - 2, 0) : seen.last_sample + 3]
+            box = np.s_[
+                max(seen.first_ping - 1, 0) : seen.last_ping + 2, max(seen.first_sample - 2, 0) : seen.last_sample + 3
+            ]
             scene.objects[box][marked[box] > 0] = scene.number(1.0)
         scene.strays = survey.strays[side]
         yield scene

@@ -77,7 +77,9 @@ class DetectorNetwork(nn.Module):
             coarse = coarse + layer.relu(coarse, memory)  # type: ignore[operator]
         context = self.context.relu(middle + _doubled(coarse), memory)
         past = memory.before(fine, _SCORE_DELAY)
-        early = functional.relu(past[:, :, _SCORE_DELAY - _HINT_DELAY : -_HINT_DELAY] + _doubled(self.to_hints(context)))
+        early = functional.relu(
+            past[:, :, _SCORE_DELAY - _HINT_DELAY : -_HINT_DELAY] + _doubled(self.to_hints(context))
+        )
         late = functional.relu(past[:, :, :-_SCORE_DELAY] + _doubled(self.to_scores(context)))
         return self.hints(self.hint_layer.relu(early, memory)), self.scores(self.score_layer.relu(late, memory))
 

@@ -40,7 +40,7 @@ def folds(data: Path) -> dict[str, int]:
     """For each picture's stem. An object shows in several frames, so each series is cut into a few long runs."""
     frames = sorted((path.stem[-4:], path.stem) for path in (data / "mines/images").iterdir())
     tiles = sorted((path.stem.partition("_")[0], path.stem) for path in (data / "effigy/images").iterdir())
-    fold_of = {}
+    fold_of: dict[str, int] = {}
     for _, series in groupby(frames + tiles, key=lambda pair: pair[0]):
         names = sorted((name for _, name in series), key=lambda name: (len(name), name))
         fold_of |= {name: index * _RUNS // len(names) % FOLDS for index, name in enumerate(names)}
@@ -92,7 +92,9 @@ def _mines(data: Path) -> Iterator[Source]:
 def _effigy(data: Path) -> Iterator[Source]:
     for path in sorted((data / "effigy/images").iterdir()):
         way = -1 if path.name.startswith("left") else 1
-        image, mask = (np.ascontiguousarray(_read(data / "effigy" / kind / path.name)[:, ::way]) for kind in ("images", "masks"))
+        image, mask = (
+            np.ascontiguousarray(_read(data / "effigy" / kind / path.name)[:, ::way]) for kind in ("images", "masks")
+        )
         body = cv2.dilate((mask > 127).view(np.uint8), np.ones((5, 5), np.uint8))
         around = cv2.dilate(body, np.ones((15, 45), np.uint8), anchor=(37, 7))  # The masks leave out the shadow.
         yield Source(path.stem, image, np.where(body, 1, around * UNSURE).astype(np.uint8), False, 2.5, 0.7, 1.1)
