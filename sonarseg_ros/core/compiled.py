@@ -48,4 +48,5 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def helper(function: Callable[..., Any]) -> Any:
     """For what only kernels call. It compiles sooner, having no entry from Python, and must not be given one."""
-    return numba.njit(**_OPTIONS | {"no_cpython_wrapper": True})(function)
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return numba.njit(**options)(function)
