@@ -61,10 +61,12 @@ def headline() -> None:
     side = np.load(real.data_folder() / "recordings/scotsman-iver2.npz")["starboard"]
     side = np.vstack([side, side[::-1]]).astype(np.float32)
     wide = cv2.resize(side, (7000, len(side)))
-    for image in np.vstack([side, side]), (wide * np.random.default_rng(0).rayleigh(0.8, wide.shape)).astype(np.float32):
+    wide *= np.random.default_rng(0).rayleigh(0.8, wide.shape)
+    for image in np.vstack([side, side]), wide:
         for title, run in ("default", segment), ("RGLT alone", partial(segment, config=ALONE)):
             ours, theirs = least_times(partial(run, image), partial(yardstick.segment, image))
-            print(f"{image.shape[1]} samples, {title}: {ours / len(image) * 1e6:.1f} µs a ping, {theirs / ours:.1f} times")
+            cost = ours / len(image) * 1e6
+            print(f"{image.shape[1]} samples, {title}: {cost:.1f} µs a ping, {theirs / ours:.1f} times")
 
 
 def seabeds() -> None:

@@ -50,7 +50,7 @@ def features(picture: np.ndarray, usual: np.ndarray, out: np.ndarray) -> None:
 @kernel
 def _by_patch(hints: np.ndarray, scores: np.ndarray, calibration: np.ndarray, out: np.ndarray) -> None:
     """The network has a channel for each patch of a tile, and each kind. Of small and large, the likelier stands."""
-    small, large, large_slope, small_hint, large_hint = calibration
+    small, large, large_slope, large_bend, small_hint, large_hint = calibration
     for row in range(PATCHES):
         strip, near = row // 2, row % 2 * 2
         objects, strays, best = out[0, row], out[1, row], out[2, row]
@@ -61,17 +61,22 @@ def _by_patch(hints: np.ndarray, scores: np.ndarray, calibration: np.ndarray, ou
                     hints[part, strip, tile] + small_hint, hints[4 + part, strip, tile] + large_hint
                 )
                 strays[patch] = hints[8 + part, strip, tile]
-                best[patch] = greater(
-                    scores[part, strip, tile] + small, (scores[4 + part, strip, tile] + large) * large_slope
-                )
+                wide = scores[4 + part, strip, tile] + large
+                wide *= large_slope + large_bend * greater(wide, ZERO)
+                best[patch] = greater(scores[part, strip, tile] + small, wide)
 
 
 class Calibration(NamedTuple):
-    """What is added to the network's log odds, so that 0 is the default's cut. Large objects' are scaled too."""
+    """What is added to the network's log odds, so that 0 is the default's cut.
+
+    Those of large objects are then bent: flat around 0, so that the doubtful parts of a wreck hold the sure ones
+    together, and steep above it, so that a plain wreck ranks first.
+    """
 
     small: float = 0.0
     large: float = 0.0
     large_slope: float = 1.0
+    large_bend: float = 0.0
     small_hint: float = 1.0
     large_hint: float = 0.5
 

@@ -82,6 +82,6 @@ def test_a_table_is_replaced_in_place():
         accuracy.with_table(page, "b", table)
 
 
-@pytest.mark.parametrize("name", accuracy.TABLES)
+@pytest.mark.parametrize("name", [*accuracy.TABLES, *accuracy.HELD_OUT_TABLES])
 def test_the_page_holds_every_table(name):
     assert f"<!-- table: {name} -->\n\n|" in accuracy.PAGE.read_text(encoding="utf-8")

@@ -55,7 +55,7 @@ def test_the_overlay_has_port_on_the_left_and_the_newest_ping_on_top(tmp_path, o
     fixes, port, starboard = sail_past(*HERE, 90, abeam)
     sonarseg("process", save(tmp_path / "a.xtf", (fixes[:180], port[:180], starboard[:180])), "--out", out)
     red, _, blue = np.moveaxis(np.array(Image.open(out / "overlay.png"), int), -1, 0)
-    rows, columns = np.nonzero((red - blue > 100) & (blue > 0))
+    rows, columns = np.nonzero((red - blue > 50) & (blue > 0))
     assert np.median(rows) == pytest.approx(49, abs=3)
     assert np.median(columns) / red.shape[1] == pytest.approx(0.5 + np.sign(abeam) * 0.265, abs=0.02)
 

@@ -54,7 +54,7 @@ def test_an_unfit_file_is_refused_with_the_reason(tmp_path, old, new, reason):
 
 
 def test_a_missing_model_lists_the_shipped_ones():
-    with pytest.raises(ModelError, match=r"'terain' is neither a file nor a shipped model \(terrain\)"):
+    with pytest.raises(ModelError, match=r"'terain' is neither a file nor a shipped model \(objects, terrain\)"):
         load_model("terain")
 
 

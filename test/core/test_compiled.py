@@ -31,7 +31,7 @@ def signatures():
     return sum(len(item.signatures) for item in gc.get_objects() if type(item) is numba.core.registry.CPUDispatcher)
 
 def drive():
-    survey, pipeline = simulate(Scenario(pings=300, samples=3000, wreck=True)), Pipeline()
+    survey, pipeline = simulate(Scenario(pings=500, samples=3000, wreck=True)), Pipeline()
     found = 0
     for index, (side, ping) in enumerate(survey.pings()):
         ping.samples = np.frombuffer(ping.samples[: 3000 - 900 * (index > 400)].tobytes(), np.float32)

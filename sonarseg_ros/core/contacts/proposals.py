@@ -12,6 +12,8 @@ from sonarseg_ros.core.rows import LONGEST_PIECE, PATCH, PATCHES, History
 _LONGEST = LONGEST_PIECE // PATCH
 _EDGE = np.float32(-1)
 """The log odds at which a proposal ends. It is just below the least that any sensitivity reports."""
+_STANDS_OUT = 1.5
+"""What is this far above the cut is proposed on its own, if the doubtful ground around it sinks their proposal."""
 
 
 class Proposal(NamedTuple):
@@ -66,6 +68,7 @@ def _close(
             oldest = min(oldest, top)
         else:
             log_odds = _log_odds(odds, runs[:length], width)
+            kept = least + _STANDS_OUT if log_odds < least else INF
             for row in range(used, used + foot - top + 1):
                 spans[row, 0], spans[row, 1] = PATCH * odds.shape[1], 0
             for run in range(length):
@@ -73,7 +76,10 @@ def _close(
                 right, span = left + np.int64(runs[run, 1] - runs[run, 0]), spans[used + row - top]
                 span[0], span[1] = min(span[0], PATCH * left), max(span[1], PATCH * right)
                 for patch in range(left, right):
-                    odds[row, patch] = -INF
+                    if odds[row, patch] > kept:
+                        oldest = min(oldest, row)
+                    else:
+                        odds[row, patch] = -INF
             if log_odds >= least:
                 entry = found[count]
                 entry[0], entry[1], entry[2], entry[3] = top, foot - top + 1, log_odds, foot == last

@@ -90,9 +90,9 @@ def mark(
 ) -> None:
     """`levels` is that of `Laws`.
 
-    `floors` has, outside objects and within them, the least contrasts of highlight and
-    shadow that grow, and the limit to what a cell counts for when pooled. An edge stays in its place where that is
-    twice the floor. No limit is no pooling. That of a highlight within an object is in deviations of the speckle.
+    `floors` has, outside objects and within them, the least contrasts of highlight and shadow that grow, and the limit
+    to what a cell counts for when pooled. An edge stays in its place where that is twice the floor. No limit is no
+    pooling. The floor of a highlight within an object is in deviations of the speckle.
 
     `hints` has, by patch, the detector's log odds of an object, and of an echo from no seabed. Whatever is similar
     in an object is a sure seed, and such an echo is no highlight. The floors fall as the log odds rise to `certain`.

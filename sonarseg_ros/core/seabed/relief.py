@@ -41,15 +41,17 @@ def _fill_unlit(
             water[0], water[1] = water[0] + quietest, water[1] + 1
         silence = greater(f32(water[0] / water[1]), -INF)
 
-        ridge, before, darkest = -INF, -INF, INF
+        ridge, bank, before, darkest = -INF, -INF, -INF, INF
         for tile in range(0 if first else len(level) - 2):  # A crop may start in shadow or water, behind no ridge.
             ridge = greater(lesser(level[tile], lesser(level[tile + 1], level[tile + 2])) - _SHADOW, ridge)
         ridge = ridge if level[0] < ridge - _DEEP + _SHADOW else -INF
         for tile in range(np.uint64(first), np.uint64(len(level))):
-            # What stays dark for long, but is louder than the water, is a dark sediment.
+            # What stays dark for long is a dark sediment, unless it is quieter than the water.
             own, margin = level[tile], above_water * within(f32(2) - ages[tile] * f32(2 / _LONGEST), ZERO, ONE)
             edge, fallen = greater(silence + margin, ridge - _DEEP), own < ridge - fall
-            ages[tile] = within(ages[tile] + (ONE if fallen else f32(-2)), ZERO, f32(2 * _LONGEST))
+            bank = greater(ridge, bank) if own < ridge - _SHADOW else bank
+            ageing = ONE if own < bank - _SHADOW else f32(-2)
+            ages[tile] = within(ages[tile] + ageing, ZERO, f32(2 * _LONGEST))
             # A shadow also ends where the level rises to that of known seabed, however dim.
             risen = (own > darkest + _SHADOW) & (own > seabed[tile] - _SHADOW / f32(2))
             if fallen & (own < edge) & ~risen:

@@ -207,6 +207,8 @@ def pipeline(chance: Chance) -> Body:
     course = np.arange(rows)[:, None] * drift + chance.between(0, 5) * chance.field((rows, 1), 200) * chance(0.5)
     across = (np.arange(int(np.ptp(course) + width) + 8) - (course - course.min()) - width / 2 - 4) / (width / 2)
     height = np.sqrt(np.maximum(1 - across**2, 0), dtype=np.float32)
+    if chance(0.2):  # A dull one shows only by its shadow, which is deeper and sharper than a null of the beam.
+        return _lit(height, chance.scale(16, 60), 1.0, 0, chance.scale(0.02, 0.07))._replace(score=0.8)
     bare = chance(0.3)  # A cable lies too low for a shadow.
     shine, reach = chance.scale(3 if bare else 1.2, 6), 0.5 if bare else width * chance.scale(1, 5)
     return _lit(height, reach, shine, chance.between(0, 2), chance.scale(0.04, 0.4))._replace(score=0.8 if bare else 1)
@@ -224,7 +226,7 @@ def any_small_body(chance: Chance) -> Body:
 def any_large_body(chance: Chance) -> Body:
     if chance(0.16):
         return plain_body(chance, chance.scale(60, 700), chance.scale(20, 170), chance.scale(40, 340))
-    return pipeline(chance) if chance(0.13) else debris(chance) if chance(0.08) else wreck(chance)
+    return pipeline(chance) if chance(0.16) else debris(chance) if chance(0.08) else wreck(chance)
 
 
 def draw(body: Body, scene: Scene, chance: Chance, corner: tuple[int, int] | None = None) -> tuple[slice, slice]:

@@ -42,8 +42,8 @@ def scenes(sources: Sequence[Source], chance: Chance) -> Iterator[Scene]:
         else:
             scene = grounds.real_ground(sources[chance.rng.choice(len(sources), p=shares)], chance)
             scene = grounds.turned(scene, chance) if chance(0.2) else scene
-            for texture in grounds.sediments, grounds.ripples:
-                if chance(0.1):
+            for texture, share in (grounds.sediments, 0.15), (grounds.ripples, 0.1):
+                if chance(share):
                     scene.samples *= np.exp(texture(chance) * 0.7)
         if chance(0.55 if made_up else 0.25):
             place = bodies.draw(bodies.any_large_body(chance), scene, chance)

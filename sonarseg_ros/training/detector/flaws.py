@@ -23,7 +23,7 @@ def bursts(scene: Scene, chance: Chance) -> None:
     for _ in range(1 + chance.below(3 if is_modem else 25)):
         rows, columns = (1 + chance.below(10), chance.scale(160, 1500)) if is_modem else (1, chance.scale(10, 200))
         top, left = chance.below(ROWS), chance.below(COLUMNS + columns) - int(columns)
-        strength[top : top + rows, max(left, 0) : left + int(columns)] = chance.scale(1, 6)
+        strength[top : top + rows, max(left, 0) : left + int(columns)] = chance.scale(1, 12)
     _add(scene, strength * (COLUMN / COLUMNS) ** chance.between(0, 1.5), chance)
 
 

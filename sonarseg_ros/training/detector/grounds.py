@@ -51,16 +51,16 @@ def sediments(chance: Chance) -> np.ndarray:
     """Log amplitude: patches and straight boundaries, soft or sharp."""
     rows = chance.scale(50, 500)
     edge = chance.rough_field(SHAPE, rows, rows * chance.scale(0.5, 3)) + chance.between(-1, 1)
-    if chance(0.1):  # One round patch.
+    if chance(0.16):  # One round patch.
         size, middle = chance.scale(50, 200), (chance.below(ROWS), chance.below(COLUMNS))
         edge = (1 - np.hypot((ROW - middle[0]) / size, (COLUMN - middle[1]) / (size * chance.scale(0.8, 3)))) * 3
-        return np.tanh(edge * chance.scale(2, 100)) * chance.between(-0.45, 0.35)
-    if chance(0.55):
-        angle = chance.below(4) * pi / 2 if chance(0.5) else chance.between(0, tau)
+        return np.tanh(edge * chance.scale(2, 100)) * chance.between(-0.6, 0.35)
+    if chance(0.7):
+        angle = chance.below(4) * pi / 2 if chance(0.6) else chance.between(0, tau)
         edge = (ROW - chance.between(0, ROWS)) * sin(angle) + (COLUMN - chance.between(0, COLUMNS)) * cos(angle)
         edge = np.abs(edge) + 40 if chance(0.2) else edge  # Then the boundary runs along the whole scene.
-        edge = np.minimum(edge, COLUMN - chance.between(60, 400)) / 40 if chance(0.6) else edge / 40
-    return (np.tanh(edge * chance.scale(1, 200)) + 0.5) * chance.between(0.15, 0.85) * (1 if chance(0.4) else -1)
+        edge = np.minimum(edge, COLUMN - chance.between(60, 400)) / 40 if chance(0.75) else edge / 40
+    return (np.tanh(edge * chance.scale(2, 600)) + 0.5) * chance.between(0.2, 0.9) * (1 if chance(0.4) else -1)
 
 
 def ripples(chance: Chance) -> np.ndarray:
