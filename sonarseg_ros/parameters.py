@@ -37,6 +37,9 @@ class Output(Group):
     waterfall_pings: int = setting(768, "How many pings the overlay shows.", limits=(32, 8192))
     waterfall_rate: float = setting(0.5, "Most overlays a second.", unit="Hz", limits=(0.01, 30.0), live=True)
     cloud_points: int = setting(256, "Most points for a ping of one side.", limits=(8, 4096), live=True)
+    coverage_period: float = setting(
+        5.0, "From one coverage map to the next.", unit="s", limits=(0.2, 600.0), live=True
+    )
     sensor_frame: str = setting("", "The frame of results without odometry. Empty is the pings' own, or else `sonar`.")
 
 

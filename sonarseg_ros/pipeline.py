@@ -25,8 +25,8 @@ class Pipeline:
     """Pings in, `Block`s out. Each row comes out once, in order, less than 64 rows late.
 
     `nadir=False` is for crops that do not start at the transducer. `navigation` is asked for what pings lack, and
-    `ids` numbers the contacts, so that two sides can share one series. A detector that is missing or unfit raises
-    `ModelError`.
+    `ids` numbers the contacts, so that two sides can share one series. Without `coverage` no row counts as searched.
+    A detector that is missing or unfit raises `ModelError`.
     """
 
     def __init__(
@@ -36,10 +36,11 @@ class Pipeline:
         nadir: bool = True,
         navigation: Navigation | None = None,
         ids: Iterator[int] | None = None,
+        coverage: bool = True,
     ) -> None:
         config = config or Config()
         start_detector = load_detector(config.detection.model).start if config.detection.model else None
-        self._context = Context(config, Side(side), nadir, navigation, start_detector)
+        self._context = Context(config, Side(side), nadir, navigation, start_detector, coverage)
         self._ids = ids or count(1)
         self._stretch: Stretch | None = None
         self._scale = Scale(0, nan, 0.0)

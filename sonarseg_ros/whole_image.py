@@ -35,7 +35,7 @@ def segment(
     image = np.asarray(image)
     if image.ndim != 2 or image.size == 0:
         raise ValueError(f"the image must be pings x samples, in one channel and not empty; its shape is {image.shape}")
-    pipeline = Pipeline(config, nadir=nadir)
+    pipeline = Pipeline(config, nadir=nadir, coverage=False)
     pipeline.push_rows(image[:0])  # Refuses an unfit image before anything is allocated for it.
     result = Result(np.empty(image.shape, np.uint8), None, [])
     for start in range(0, len(image), _ROWS_AT_ONCE):

@@ -48,12 +48,14 @@ def features(picture: np.ndarray, usual: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def _by_patch(hints: np.ndarray, scores: np.ndarray, calibration: np.ndarray, out: np.ndarray) -> None:
+def _by_patch(
+    hints: np.ndarray, scores: np.ndarray, calibration: np.ndarray, out: tuple[np.ndarray, np.ndarray]
+) -> None:
     """The network has a channel for each patch of a tile, and each kind. Of small and large, the likelier stands."""
     small, large, large_slope, large_bend, small_hint, large_hint = calibration
     for row in range(PATCHES):
         strip, near = row // 2, row % 2 * 2
-        objects, strays, best = out[0, row], out[1, row], out[2, row]
+        objects, strays, best = out[0][0, row], out[0][1, row], out[1][row]
         for tile in range(hints.shape[2]):
             for far in range(2):
                 part, patch = near + far, 2 * tile + far
@@ -63,7 +65,8 @@ def _by_patch(hints: np.ndarray, scores: np.ndarray, calibration: np.ndarray, ou
                 strays[patch] = hints[8 + part, strip, tile]
                 wide = scores[4 + part, strip, tile] + large
                 wide *= large_slope + large_bend * greater(wide, ZERO)
-                best[patch] = greater(scores[part, strip, tile] + small, wide)
+                best[len(objects) + patch] = scores[part, strip, tile] + small
+                best[patch] = greater(best[len(objects) + patch], wide)
 
 
 class Calibration(NamedTuple):
@@ -109,7 +112,8 @@ class DetectorStream:
 
     def __init__(self, model: DetectorModel, width: int) -> None:
         self._model, self._width = model, width
-        self._usual, self._log_odds = np.zeros((2, width), f32), np.empty((3, PATCHES, width // PATCH), f32)
+        self._usual = np.zeros((2, width), f32)
+        self._log_odds = np.empty((2, PATCHES, width // PATCH), f32), np.empty((PATCHES, 2 * width // PATCH), f32)
         self._calibration = np.array(model.calibration, f32)
         self._outputs = ["hints", "scores", *(f"next_{name}" for name in model.states)]
         self._inputs = {
@@ -129,7 +133,7 @@ class DetectorStream:
             raise ModelError(f"the detector gives the shapes {hints.shape} and {scores.shape}")
         self._inputs.update(zip(self._model.states, states, strict=True))
         _by_patch(hints[0], scores[0], self._calibration, self._log_odds)
-        return self._log_odds[:2], self._log_odds[2]
+        return self._log_odds
 
 
 def load_detector(name_or_path: str | Path) -> DetectorModel:

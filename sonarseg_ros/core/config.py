@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from math import log
 
 from sonarseg_ros.core.settings import Group, setting
-from sonarseg_ros.core.types import MAX_SAMPLES, Coding
+from sonarseg_ros.core.types import MAX_SAMPLES, Coding, Side
+
+_SIDES = tuple(side.value for side in Side)
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,22 @@ class Samples(Group):
         "What a sample's value is, for pings that do not say. `auto` estimates it from the speckle.",
         choices=tuple(coding.value for coding in Coding),
     )
+
+
+@dataclass(frozen=True)
+class Coverage(Group):
+    object_size: float = setting(
+        1.0,
+        "The least size of what is looked for. Ground is searched only if pings and cells lie within half of this.",
+        unit="m",
+        limits=(0.1, 5.0),
+    )
+    sides: str = setting(
+        "both", "The sides that the sonar has. Any of them that is silent is missing.", choices=("both", *_SIDES)
+    )
+
+    def expects(self, side: Side) -> bool:
+        return self.sides in ("both", side.value)
 
 
 @dataclass(frozen=True)
@@ -73,6 +91,7 @@ class Config(Group):
 
     detection: Detection = Detection()
     samples: Samples = Samples()
+    coverage: Coverage = Coverage()
     mounting: Mounting = Mounting()
     method: Method = Method()
 

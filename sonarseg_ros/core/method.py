@@ -41,7 +41,7 @@ from sonarseg_ros.core.types import Coding, Label
 
 Detector = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From each block of the picture in turn to log odds by patch: the hints, MARK_LAG rows back, which are of an object
-and of an echo from no seabed; and the scores, SCORE_LAG rows back."""
+and of an echo from no seabed; and the scores, SCORE_LAG rows back, as `Proposals` takes them."""
 _F32, _U8 = np.float32, np.uint8
 _SINGLE_CELLS = ((0.0, 0.0, 0.0),) * 2
 
@@ -57,6 +57,8 @@ class Segmenter:
         self.labels = History(HISTORY_ROWS, Label.NO_DATA, _U8, width, LABEL_LAG)
         self.first_cells = History(BLOCK, 0, np.float64, lag=CONTRAST_LAG)
         """For each row, where the seabed begins."""
+        self.levels, self.edges = History(2 * STRIPS, np.nan, _F32, tiles), History(2 * STRIPS, 1, _U8)
+        """For each strip, the log amplitude of its tiles, and whether its first return is seen."""
 
         self._nadir, self._detector = nadir, detector
         self._least_areas = constants.least_area, constants.least_hinted_area
@@ -79,9 +81,9 @@ class Segmenter:
 
         self._hints, self._own_odds = (
             np.full((2, PATCHES, width // PATCH), -1, _F32),
-            np.empty((PATCHES, width // PATCH), _F32),
+            np.zeros((PATCHES, 2 * width // PATCH), _F32),
         )
-        self._levels, self._factors = np.empty((STRIPS, tiles), _F32), aligned((STRIPS + 1, width), _F32)
+        self._factors = aligned((STRIPS + 1, width), _F32)
         self._pooled, self._classes = np.empty((STRIPS, width), np.int16), np.empty((STRIPS, tiles), _U8)
         self._filter_scratch, self._pool_scratch = aligned((3, 2, width + BLOCK), _F32), seeds.new_scratch(width)
 
@@ -112,19 +114,20 @@ class Segmenter:
         roots = self._roots.grow(BLOCK)
         self.decoder.decode(self.cells.block, self.cells.picks, coding, method.unclip, roots)
         self._flicker.remove(roots, method.flicker)
-        strips.summarise(roots, self._means.grow(STRIPS), self._levels)
+        strips.summarise(roots, self._means.grow(STRIPS), levels := self.levels.grow(STRIPS))
 
-        bottom = self._bottoms.grow(STRIPS)
+        bottom, edges = self._bottoms.grow(STRIPS), self.edges.grow(STRIPS)
         if self._nadir:
             revised = min(REVISED_STRIPS, self._means.end)
-            self.bottom.follow(self._means.latest(revised), altimeter, self._bottoms.latest(revised))
+            out = self._bottoms.latest(revised), self.edges.latest(revised)
+            self.bottom.follow(self._means.latest(revised), altimeter, *out)
             if revised == STRIPS:  # The first rows lie before the middle of the first strip.
                 self._bottoms.latest(1, STRIPS)[:] = bottom[0]
         else:
-            bottom[:] = 0
+            bottom[:], edges[:] = 0, 1
 
         lit, expected, local = self._lit.grow(STRIPS), self._expected.grow(STRIPS), method.local_background
-        self._relief.fill(self._levels, bottom, self._background.latest, local, lit)
+        self._relief.fill(levels, bottom, self._background.latest, local, lit)
         self._gain.expect(lit, bottom, method.gain_memory, local and self.bottom.locked, expected)
         strips.levelling_factors(expected, self._factors)
         levelling.draw(roots, self._factors, picture := self.picture.grow(BLOCK))

@@ -7,10 +7,11 @@ from math import nan
 
 import numpy as np
 
-from sonarseg_ros.core.compiled import kernel
 from sonarseg_ros.core.condition.cells import Cells, widen
 from sonarseg_ros.core.config import Config
 from sonarseg_ros.core.contacts.maker import ContactMaker
+from sonarseg_ros.core.coverage.judge import Judge, Ruler
+from sonarseg_ros.core.coverage.verdicts import COLUMNS
 from sonarseg_ros.core.locate.navigation import Navigation
 from sonarseg_ros.core.locate.track import Track
 from sonarseg_ros.core.method import Detector, Segmenter
@@ -20,18 +21,7 @@ from sonarseg_ros.core.types import Block, Coding, Contact, Label, Pose, Side
 
 # Long enough ago for its altitude to have arrived, whichever topic is quicker.
 _ALTIMETER_LAG = 17
-_WATER = int(Label.WATER)
-
-
-@kernel
-def _has_seabed(labels: np.ndarray) -> np.ndarray:
-    found = np.zeros(len(labels), np.bool_)
-    for row in range(len(labels)):
-        for cell in range(labels.shape[1] - 1, -1, -1):
-            if labels[row, cell] < _WATER:
-                found[row] = True
-                break
-    return found
+_NOT_JUDGED = np.zeros((BLOCK, COLUMNS), np.float32)
 
 
 @dataclass
@@ -44,6 +34,7 @@ class Context:
     navigation: Navigation | None
     start_detector: Callable[[int], Detector] | None
     """Given a width in cells."""
+    judges: bool
     coding: Coding = Coding.UNKNOWN
 
     def __deepcopy__(self, memo: object) -> "Context":
@@ -58,6 +49,8 @@ class Stretch:
         self._cells = cells = Cells(grid.samples, context.config.method.max_cells)
         detector = context.start_detector(cells.width) if context.start_detector else None
         self._segmenter = segmenter = Segmenter(cells, context.nadir, detector)
+        ruler = Ruler(grid.first_range, cells.size * (grid.resolution if grid.metric else 1.0), cells.count)
+        self._judge = Judge(segmenter, context.nadir, ruler) if context.judges else None
         self._track = Track(grid)
         self._maker = ContactMaker(
             context.side, grid, cells.size, first_ping, segmenter.labels, segmenter.picture, self._track
@@ -119,6 +112,9 @@ class Stretch:
         cell = self.grid.resolution * self._cells.size
         altimeter = track.altimeter(min(newest - _ALTIMETER_LAG, track.rows - 1), navigation, config.mounting)
         proposals = segmenter.step(config, context.coding, (altimeter - self.grid.first_range) / cell)
+        if self._judge:
+            self._judge.step(config.coverage.object_size / cell)
+            proposals = [self._judge.trimmed(proposal) for proposal in proposals]
 
         start, stop = max(newest - LABEL_LAG - BLOCK, 0), min(newest - LABEL_LAG, track.rows)
         if start < stop:
@@ -136,15 +132,15 @@ class Stretch:
 
         blocks = []
         for scale, alike in groupby(track.scales.between(self._given, stop) if self._given < stop else ()):
-            blocks.append(self._block(self._given, self._given + len(list(alike)), scale))
+            blocks.append(self._block(self._given, self._given + len(list(alike)), scale, altimeter))
             self._given += len(blocks[-1].labels)
         return blocks
 
-    def _block(self, start: int, stop: int, scale: Scale) -> Block:
+    def _block(self, start: int, stop: int, scale: Scale, altimeter: float) -> Block:
         segmenter, track, size, count = self._segmenter, self._track, self._cells.size, self._cells.count
         cell_labels = segmenter.labels.between(start, stop)[:, :count].copy()
         level = segmenter.picture.between(start, stop)[:, :count].copy()
-        labels, searched = self._widened(cell_labels), _has_seabed(cell_labels)
+        labels, judge = self._widened(cell_labels), self._judge
         bottom = segmenter.first_cells.between(start, stop) * (size if segmenter.bottom.locked else nan)
         if scale is not self.grid:
             labels = self.grid.resample(labels, scale, Label.NO_DATA)
@@ -168,9 +164,10 @@ class Stretch:
             bottom=bottom,
             altitudes=track.altitudes.between(start, stop).copy(),
             poses=track.poses.between(start, stop),
-            searched=searched,
+            verdicts=judge.verdicts.between(start, stop).copy() if judge else _NOT_JUDGED[: stop - start],
             contacts=contacts,
             unsettled=max(stop - min([segmenter.proposals.settled, *waiting]), 0),
+            altimeter=altimeter,
         )
 
     def _widened(self, cells: np.ndarray) -> np.ndarray:

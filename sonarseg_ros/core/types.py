@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sonarseg_ros.core.coverage.verdicts import SHARE
 from sonarseg_ros.core.locate.geodesy import Datum
 
 MAX_SAMPLES = 100_000
@@ -149,9 +150,16 @@ class Block:
     """For each row, the sensor's height above the seabed: from `bottom`, or else from the altimeter."""
     poses: list[Pose | None]
     """For each row, the pose of the sensor (the vehicle's, with the mounting applied)."""
-    searched: np.ndarray
-    """For each row, whether it holds seabed in which a contact could have been made."""
+    verdicts: np.ndarray
+    """For each row, where a contact could have been made, and if not, why: see `coverage/verdicts.py`."""
     contacts: list[Contact]
     """Those that closed since the block before. Their pings may lie in earlier blocks."""
     unsettled: int = 0
     """How many of the rows up to this block's last may yet be part of a contact."""
+    altimeter: float = nan
+    """The sensor's height by the altimeter, at about the last row."""
+
+    @property
+    def searched(self) -> np.ndarray:
+        """For each row, whether it holds seabed in which a contact could have been made."""
+        return self.verdicts[:, SHARE] > 0

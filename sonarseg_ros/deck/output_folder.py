@@ -18,6 +18,9 @@ RESULTS = (
     "mosaic.tif",
     "mosaic.tif.aux.xml",  # A GIS leaves these two, and they would not fit a new mosaic.
     "mosaic.tif.ovr",
+    "coverage.tif",
+    "coverage.tif.aux.xml",
+    "coverage.tif.ovr",
     "overlay.png",
     "report.html",
 )

@@ -14,13 +14,15 @@ from sonarseg_ros.deck.products import write_survey
 from sonarseg_ros.deck.workers import Task, run_tasks
 from sonarseg_ros.files.kinds import bag_files
 from sonarseg_ros.files.report.page import Scroll
-from sonarseg_ros.files.results import Line
+from sonarseg_ros.files.results import LineResults
 
 tqdm.monitor_interval = 0  # Its thread would be running when the workers are forked.
 
 
-def process_survey(paths: Sequence[Path], job: Job, stage: Path, scratch: Path, cores: int) -> tuple[list[Line], bool]:
-    """The lines that gave pings, and whether all went well."""
+def process_survey(
+    paths: Sequence[Path], job: Job, stage: Path, scratch: Path, cores: int
+) -> tuple[list[LineResults], float, bool]:
+    """The lines that gave pings, the area that they searched, and whether all went well."""
     lines = _named(paths)
     tasks = [
         Task(number, path, line, stage / line.folder, scratch / f"{number}.spool", len(paths))
@@ -46,13 +48,14 @@ def process_survey(paths: Sequence[Path], job: Job, stage: Path, scratch: Path, 
                     console.warn(task.path, text)
 
     scrolls = [outcome for _, outcome in sorted(outcomes.items()) if isinstance(outcome, Scroll)]
-    failures = [
-        f"{lines[number].name} gave nothing: {text}" for number, text in outcomes.items() if isinstance(text, str)
-    ]
+    failures = {lines[number].name: text for number, text in outcomes.items() if isinstance(text, str)}
+    area = sum(scroll.line.area for scroll in scrolls)
     if len(paths) > 1 and scrolls:
-        for text in write_survey(stage, scrolls, failures, job, cores):
+        area, warnings = write_survey(stage, scrolls, failures, job, cores)
+        for text in warnings:
             console.warn(text)
-    return [scroll.line for scroll in scrolls], not failures and all(scroll.line.is_complete for scroll in scrolls)
+    done = [scroll.line for scroll in scrolls]
+    return done, area, not failures and all(line.is_complete for line in done)
 
 
 def _size(path: Path) -> int:
@@ -62,11 +65,11 @@ def _size(path: Path) -> int:
         return 1
 
 
-def _named(paths: Sequence[Path]) -> list[Line]:
+def _named(paths: Sequence[Path]) -> list[LineResults]:
     """By as little of their paths as tells them apart."""
     whole = [Path(os.path.normpath(path.absolute())) for path in paths]
     if len(paths) == 1:
-        return [Line(whole[0].name)]
+        return [LineResults(whole[0].name)]
     names = [path.name for path in whole]
     if len(set(names)) < len(names):
         names = [path.relative_to(os.path.commonpath([path.parent for path in whole])).as_posix() for path in whole]
@@ -77,5 +80,5 @@ def _named(paths: Sequence[Path]) -> list[Line]:
         while folder.lower() in taken:
             folder += "_"
         taken.add(folder.lower())
-        lines.append(Line(name, f"lines/{folder}"))
+        lines.append(LineResults(name, f"lines/{folder}"))
     return lines

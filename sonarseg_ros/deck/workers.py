@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import cv2
 
 from sonarseg_ros.deck.job import Job
-from sonarseg_ros.deck.line import label_line
+from sonarseg_ros.deck.labelling import label_line
 from sonarseg_ros.deck.products import write_line
 from sonarseg_ros.files.mosaic.painting import load_painter
 from sonarseg_ros.files.recordings import open_recording
 from sonarseg_ros.files.report.page import Scroll, load_template
-from sonarseg_ros.files.results import Line
+from sonarseg_ros.files.results import LineResults
 
 _worker: tuple[Job, Any]
 
@@ -24,7 +24,7 @@ _worker: tuple[Job, Any]
 class Task(NamedTuple):
     number: int
     path: Path
-    line: Line
+    line: LineResults
     folder: Path
     spool: Path
     lines_in_survey: int

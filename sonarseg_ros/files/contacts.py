@@ -1,4 +1,4 @@
-"""Contact lists as CSV and GeoJSON, and the stretches that were not searched."""
+"""Contact lists as CSV and GeoJSON."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from sonarseg_ros.core.types import Contact, Side
-from sonarseg_ros.files.results import Line
 from sonarseg_ros.files.tables import number, utc, write_csv
 
 Record = dict[str, Any]
@@ -56,13 +55,3 @@ def write_contacts(folder: Path, records: Sequence[Record]) -> None:
     ]
     text = json.dumps({"type": "FeatureCollection", "features": features}, allow_nan=False, ensure_ascii=False)
     (folder / "contacts.geojson").write_text(text + "\n", encoding="utf-8", errors="replace")
-
-
-def write_unsearched(folder: Path, lines: Sequence[Line]) -> None:
-    columns = ["file", "side", "first_ping", "pings", "time", "time_utc", "cause"]
-    rows = (
-        (line.name, side.value if side else "both", first_ping, pings, number(time, 3), utc(time), cause)
-        for line in lines
-        for side, first_ping, pings, time, cause in line.unsearched
-    )
-    write_csv(folder / "unsearched.csv", columns, (dict(zip(columns, row, strict=True)) for row in rows))

@@ -18,7 +18,9 @@ _MAGICS = {
     "xtf": (b"\x7b\x01",),
 }
 _SPLIT = re.compile(r"(.*?)(?:_\d+)?\.(?:mcap|db3)(?:\.zstd)?")
-_OUR_PICTURES = re.compile(r"labels|classes|lines|pictures|mosaic\.tif|overlay\.png|(?:port|starboard)_\d+\.png")
+_OUR_PICTURES = re.compile(
+    r"labels|classes|lines|pictures|(mosaic|coverage)\.tif|overlay\.png|(port|starboard)_\d+\.png"
+)
 
 
 def kind_of(path: Path) -> str | None:

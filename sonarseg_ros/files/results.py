@@ -1,9 +1,10 @@
 """What a run has found, in the form that the writers take."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from sonarseg_ros.core.types import Contact, Side
+from sonarseg_ros.core.types import Contact
+from sonarseg_ros.survey.records import Gap, Swath
 
 if TYPE_CHECKING:  # It brings pyproj, which a vehicle may lack.
     from sonarseg_ros.files.spool import Piece
@@ -19,17 +20,8 @@ class Sighting:
     """JPEG."""
 
 
-class Unsearched(NamedTuple):
-    side: Side | None
-    first_ping: int
-    pings: int
-    """0 for what is missing from the recording, just before `first_ping`."""
-    time: float
-    cause: str
-
-
 @dataclass
-class Line:
+class LineResults:
     """One recording."""
 
     name: str
@@ -37,9 +29,12 @@ class Line:
     """Within a survey's results."""
     pings: int = 0
     sightings: list[Sighting] = field(default_factory=list)
-    unsearched: list[Unsearched] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    swaths: list[Swath] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     pieces: list["Piece"] = field(default_factory=list)
+    area: float = 0.0
+    """Square metres searched."""
     is_complete: bool = True
     """False if an output that was asked for had to be refused."""
     class_names: tuple[str, ...] = ()

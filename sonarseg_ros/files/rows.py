@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from heapq import merge
 from itertools import groupby
-from math import nan
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sonarseg_ros.core.types import Coding, Ping, Pose, Side
+from sonarseg_ros.core.types import Ping, Side
 from sonarseg_ros.messages.config import Input, NavigationInput
+from sonarseg_ros.survey.rows import Rows
 
 BATCH_BYTES = 4 << 20
 BATCH_PINGS = 1024
@@ -45,37 +45,6 @@ class ReadOptions:
     input: Input = field(default_factory=Input)
     navigation: NavigationInput = field(default_factory=NavigationInput)
     datum: tuple[float, ...] = ()
-
-
-@dataclass(slots=True)
-class Rows:
-    """Consecutive pings of one side that share a shape and a range scale."""
-
-    side: Side
-    samples: np.ndarray
-    """Pings x samples, or pings x beams x samples."""
-    order: np.ndarray
-    """Each ping's place in its batch."""
-    resolution: float
-    first_range: float
-    times: np.ndarray
-    altitudes: np.ndarray
-    poses: list[Pose | None]
-    coding: Coding = Coding.UNKNOWN
-
-    @classmethod
-    def bare(
-        cls, side: Side, samples: np.ndarray, order: np.ndarray, resolution: float = nan, first_range: float = 0.0
-    ) -> "Rows":
-        """Rows with no time or navigation yet."""
-        unknown = np.full(len(samples), nan)
-        return cls(side, samples, order, resolution, first_range, unknown, unknown, [None] * len(samples))
-
-    def pings(self) -> Iterator[tuple[Side, Ping]]:
-        for samples, time, altitude, pose in zip(
-            self.samples, self.times.tolist(), self.altitudes.tolist(), self.poses, strict=True
-        ):
-            yield self.side, Ping(samples, time, self.resolution, self.first_range, altitude, pose, self.coding)
 
 
 Batch = list[Rows]

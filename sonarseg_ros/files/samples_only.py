@@ -10,7 +10,8 @@ import numpy as np
 from sonarseg_ros.core.types import MAX_SAMPLES, Side
 from sonarseg_ros.files.arrays import MAX_WHOLE_BYTES, ArrayStream
 from sonarseg_ros.files.profiles import guess_layout
-from sonarseg_ros.files.rows import BATCH_BYTES, BATCH_PINGS, Batch, Recording, RecordingError, Rows, Skipped
+from sonarseg_ros.files.rows import BATCH_BYTES, BATCH_PINGS, Batch, Recording, RecordingError, Skipped
+from sonarseg_ros.survey.rows import Rows
 
 _LAYOUTS = {
     "both": "both sides, with nadir in the middle and port on the left",

@@ -1,9 +1,11 @@
 """Labels or classes as PNG strips, named by side and first ping."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import nan
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from sonarseg_ros.core.scale import Scale
@@ -77,3 +79,9 @@ def _row(strip: _Strip, digits: int) -> tuple:
     first_range = first_range if strip.scale.metric else nan
     metres = number(resolution, 7), number(first_range, 3), number(first_range + samples * resolution, 3)
     return strip.name(digits), strip.side.value, strip.first_ping, strip.pings, samples, *metres
+
+
+def read_strips(folder: Path) -> Iterator[tuple[Side, int, np.ndarray]]:
+    for path in folder.glob("*.png"):
+        side, first_ping = path.stem.split("_")
+        yield Side(side), int(first_ping), np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE))

@@ -31,7 +31,7 @@ class CheckedNavigation(Navigation):
             self._newest = time, pose
             if (leap := dist(pose[:2], last[:2])) > _LEAP:
                 if hypot(pose.x, pose.y) < _AT_ORIGIN:
-                    self._left = last, self._epoch(before)
+                    self._left = last, self.epoch_at(before)
                     self._epochs = (*self._epochs[-_MOST_LEAPS:], (before, time))
                 elif self._left and dist(pose[:2], self._left[0][:2]) < leap / 2:
                     # It only sent zeros for a while, and is back in its frame.
@@ -53,21 +53,22 @@ class CheckedNavigation(Navigation):
         self._newest, self._left = (-inf, Pose(0.0, 0.0)), None
 
     def datum_at(self, time: float) -> Datum | None:
-        epoch = self._epoch(time)
+        epoch = self.epoch_at(time)
         if self._bad_legs >= _BAD_LEGS:
             return None
         if self._given and epoch == -inf:
             return self._given
         tie = super().datum_at(time)
-        return tie if tie and self._epoch(tie.time) == epoch else None
+        return tie if tie and self.epoch_at(tie.time) == epoch else None
 
     def why_untied(self, time: float) -> str:
         """What took the datum away, if anything did."""
         if self._bad_legs >= _BAD_LEGS:
             return "the odometry moves in another direction than the fixes; check navigation.frame, and its north"
-        return "the odometry has restarted since it was tied" if self._epoch(time) > -inf else ""
+        return "the odometry has restarted since it was tied" if self.epoch_at(time) > -inf else ""
 
-    def _epoch(self, time: float) -> float:
+    def epoch_at(self, time: float) -> float:
+        """When the odometry of this time began, or minus infinity for the first."""
         for since, epoch in reversed(self._epochs):
             if since < time:
                 return epoch

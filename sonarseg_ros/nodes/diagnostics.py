@@ -79,7 +79,8 @@ class Diagnostics:
 
     def _side(self, worker: Worker, side: Side, seconds: float) -> Status:
         flow, channel, block = worker.intake.flows[side], worker.channels[side], worker.channels[side].last_block
-        drops = dict(flow.drops)
+        drops = dict(flow.drops) | ({"lost in transport": lost} if (lost := worker.line.lost(side)) else {})
+        reading = worker.line.health.reading(side)
         pings = self._growth(f"{side} pings", flow.pings)
         cost = self._growth(f"{side} busy", channel.busy) / pings if pings else nan
         recent = [cause for cause, total in drops.items() if self._growth(f"{side} {cause}", total)]
@@ -91,15 +92,20 @@ class Diagnostics:
             "budget used (%)": cost / _BUDGET * 100,
             "label delay (pings)": channel.delay,
             "bottom lock": locked,
+            "usable range (m)": reading.usable_range if reading else nan,
+            "share searched": reading.share if reading else nan,
             "dropped": sum(drops.values()),
         } | {f"dropped: {cause}": total for cause, total in drops.items()}
         source = worker.intake.sonars[side]
-        one_sided = not flow.pings and not source.has_publisher and any(f.pings for f in worker.intake.flows.values())
+        missing = "missing: " * any(
+            self._history.get(f"{other} pings", [0])[0] < worker.intake.flows[other].pings for other in Side
+        )
+        level = WARN if worker.parameters.coverage.expects(side) else OK
         troubles = [
-            (not pings and not recent, OK if one_sided else WARN, "" if pings else source.why_silent()),
+            (not pings and not recent, level, "" if pings else missing + source.why_silent()),
             (recent, WARN, f"dropping pings: {', '.join(recent)}"),
             (cost > _BUDGET, ERROR, "a ping takes longer than its budget of 1 s"),
-            (pings and block and not locked, WARN, "no bottom lock"),
+            *((pings, WARN, trouble) for trouble in worker.line.health.troubles(side)),
             (block and not block.resolution > 0, WARN, "the pings carry no range: set input.range to get metres"),
         ]
         return _status(troubles, "labelling", values)
@@ -107,7 +113,7 @@ class Diagnostics:
     def _navigation(self, worker: Worker) -> Status:
         feed, inputs = worker.feed, worker.intake.navigation
         # By the pings' own clock, as that is what decides whether navigation is used.
-        now = max((channel.time for channel in worker.channels.values() if isfinite(channel.time)), default=nan)
+        now = max(filter(isfinite, map(worker.line.time, Side)), default=nan)
         ages = {topic: now - feed.latest.get(topic, nan) for topic in inputs}
         datum = feed.navigation.datum_at(now) if isfinite(now) else None
         values: dict[str, Any] = {f"{topic} age (s)": age for topic, age in ages.items()}
@@ -117,7 +123,7 @@ class Diagnostics:
         # A rewound or idle sonar is behind its navigation, so the ages alone do not tell what pings are getting.
         fresh = {topic: not age > 2 * worker.parameters.navigation.max_age for topic, age in ages.items()}
         fresh["odom"] &= not self._growth("unplaced", sum(channel.unplaced for channel in worker.channels.values()))
-        if self._growth("rows", sum(channel.rows for channel in worker.channels.values())) and ages["altitude"] < 0:
+        if self._growth("rows", sum(map(worker.line.rows, Side))) and ages["altitude"] < 0:
             fresh["altitude"] = isfinite(feed.navigation.altitude_at(now))
         for topic, loss in (("odom", "contacts get no position"), ("altitude", "the bottom is tracked unaided")):
             source, refused = inputs[topic], self._growth(f"invalid {topic}", feed.invalid[topic])

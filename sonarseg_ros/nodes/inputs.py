@@ -1,6 +1,7 @@
 """Subscriptions that take whichever supported type their topic carries, and can say why they are silent."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import dropwhile
 from math import inf
 from time import monotonic
 from typing import Any
@@ -17,7 +18,7 @@ OVERRIDABLE = QoSOverridingOptions(
     [QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY]
 )
 _DEPTH = 1000
-_QUIET = 0.25
+_LONGEST_OVERLAP = 5 * 10**9
 
 
 class _NeverExecuted(ReentrantCallbackGroup):
@@ -34,37 +35,41 @@ class Input:
         self.topic = node.resolve_topic_name(name)
         self.heard = -inf
         """The steady time of the last message."""
-        self.lost = 0
-        """Messages that were sent and never came. Humble does not tell."""
         self._node, self._name, self._types = node, name, types
         self._group = _NeverExecuted()
         self._pinned = f"qos_overrides.{self.topic}.subscription.reliability" in given_parameters(node)
-        self._sequence = 0
-        self._lossy = False
+        self._outgoing: Any = None
+        self._last_sent = self._handed_over_at = 0
         self._reliable = False
         self.type_name = next(iter(types))
         self._subscribe(*self._best_fit())
 
     def take(self) -> Iterator[Any]:
-        """The messages that have come, but no more than a queue's worth, so that a flood cannot hold the caller."""
-        subscription = self._subscription
-        for _ in range(_DEPTH):
-            with subscription.handle:
-                taken = subscription.handle.take_message(subscription.msg_type, False)
-            if taken is None:
+        """The messages that have come, each once and in order."""
+        if not (self._outgoing or self._handed_over_at):
+            yield from self._noted(_taken(self._subscription))
+            return
+        fresh = list(_taken(self._subscription))
+        if self._outgoing:
+            # It hears the publishers until its successor does, and still holds what came just before that.
+            yield from self._noted(pair for pair in _taken(self._outgoing) if not fresh or pair[0] < fresh[0][0])
+            if not fresh:
                 return
-            self.heard = monotonic()
-            self._count_losses(taken[1].get("publication_sequence_number") or 0)
-            yield taken[0]
+            self._retire()
+            self._handed_over_at = self._last_sent
+        if fresh:
+            fresh = list(dropwhile(lambda pair: 0 <= self._handed_over_at - pair[0] < _LONGEST_OVERLAP, fresh))
+            self._handed_over_at *= not fresh
+        yield from self._noted(fresh)
 
     def follow_publishers(self) -> None:
-        """Subscribe anew where that would hear more. It costs a few messages, so not while all is well."""
-        lossy, self._lossy = self._lossy and not self._reliable, False
-        if not lossy and monotonic() - self.heard < _QUIET:
-            return
+        """Subscribe anew where the publishers that exist would be heard better."""
         type_name, reliable = self._best_fit()
-        if type_name != self.type_name or (reliable != self._reliable and (lossy or self._reliable)):
-            self.close()
+        if type_name != self.type_name or reliable != self._reliable:
+            self._retire()
+            self._outgoing = self._subscription
+            if type_name != self.type_name:  # One topic cannot have two types in a node.
+                self._retire()
             self._subscribe(type_name, reliable)
             manner = "reliably" if self._reliable else "by best effort"
             self._node.get_logger().info(f"{self.topic} carries {type_name}; listening {manner}")
@@ -89,6 +94,7 @@ class Input:
         return f"wrong type on {self.topic}: {carried} is none of {', '.join(self._types)}"
 
     def close(self) -> None:
+        self._retire()
         self._node.destroy_subscription(self._subscription)
 
     def _best_fit(self) -> tuple[str, bool]:
@@ -122,12 +128,25 @@ class Input:
     def _hears(self, offer: Any) -> bool:
         return qos_check_compatible(offer.qos_profile, self._subscription.qos_profile)[0] != QoSCompatibility.ERROR
 
-    def _count_losses(self, sequence: int) -> None:
-        # Each publisher numbers its own messages.
-        if 0 < self._sequence < sequence - 1 and self._node.count_publishers(self.topic) == 1:
-            self.lost += sequence - self._sequence - 1
-            self._lossy = True
-        self._sequence = sequence
+    def _noted(self, pairs: Iterable[tuple[int, Any]]) -> Iterator[Any]:
+        for self._last_sent, message in pairs:
+            self.heard = monotonic()
+            yield message
+
+    def _retire(self) -> None:
+        if self._outgoing:
+            self._node.destroy_subscription(self._outgoing)
+            self._outgoing = None
+
+
+def _taken(subscription: Any) -> Iterator[tuple[int, Any]]:
+    """Each with when it was sent. No more than a queue's worth, so that a flood cannot hold the caller."""
+    for _ in range(_DEPTH):
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, False)
+        if taken is None:
+            return
+        yield taken[1]["source_timestamp"], taken[0]
 
 
 def _installed(type_name: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from rclpy.node import Node
 
+from sonarseg_ros.core.coverage.sweep import SHORTEST_SILENCE, SILENT_PERIODS
 from sonarseg_ros.core.types import Ping, PingError, Side
 from sonarseg_ros.messages.navigation import NAVIGATION_TYPES, NavigationFeed
 from sonarseg_ros.messages.sonar import SONAR_TYPES
@@ -16,8 +17,6 @@ from sonarseg_ros.nodes.backlog import Arrival, Backlog
 from sonarseg_ros.nodes.inputs import Input
 from sonarseg_ros.parameters import Parameters
 
-_SHORTEST_PAUSE = 2.0
-_PERIODS_IN_A_PAUSE = 5
 _SECONDS_BETWEEN_WARNINGS = 5.0
 
 
@@ -40,7 +39,7 @@ class Flow:
 
     def has_paused(self, now: float) -> bool:
         silence = now - self._last
-        return silence >= _SHORTEST_PAUSE and silence >= _PERIODS_IN_A_PAUSE * median_low(self._intervals)
+        return silence >= SHORTEST_SILENCE and silence >= SILENT_PERIODS * median_low(self._intervals)
 
 
 class Intake:
@@ -94,12 +93,11 @@ class Intake:
     def _inputs(self) -> set[Input]:
         return {*self.sonars.values(), *self.navigation.values()}
 
-    def _drop(self, side: Side, error: PingError, count: int = 1) -> None:
-        self.count_drop(side, error.cause, str(error), count)
+    def _drop(self, side: Side, error: PingError) -> None:
+        self.count_drop(side, error.cause, str(error))
         self.flows[side].missing.add(f"dropped: {error.cause}")
 
     def _take_pings(self, topic_side: Side, source: Input, message: Any, now: float) -> None:
-        lost, source.lost = source.lost, 0
         try:
             pings = self._adapters[topic_side, source.type_name].pings(message, now)
             if self._one_topic and len({side for side, _ in pings}) == 1:
@@ -107,9 +105,6 @@ class Intake:
         except PingError as error:
             self._drop(topic_side, error)
             pings = []
-        # A waterfall brings the rows of lost messages with it.
-        if (lost := lost - max(sum(side is topic_side for side, _ in pings) - 1, 0)) > 0:
-            self._drop(topic_side, PingError("lost in transport", "DDS did not deliver it"), lost)
         for side, ping in pings:
             # A message with both sides serves the other side too, unless that has a source of its own.
             if side is topic_side or self._one_topic or not self.sonars[side].has_publisher:

@@ -19,12 +19,12 @@ from std_srvs.srv import Trigger
 
 from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.core.settings import SettingError
-from sonarseg_ros.files.contact_log import LogWriter
+from sonarseg_ros.files.log_writer import LogWriter
 from sonarseg_ros.nodes.declaration import declare, given_parameters, updated
 from sonarseg_ros.nodes.diagnostics import Diagnostics
 from sonarseg_ros.nodes.worker import Worker
 from sonarseg_ros.parameters import NODE_NAME, Parameters, check_file_was_applied
-from sonarseg_ros.pipeline import compile_kernels
+from sonarseg_ros.survey.warm_up import warm_up
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 _LONGEST_RESET = 30.0
@@ -87,7 +87,7 @@ class SonarsegNode(LifecycleNode):
         cnn = self.settings.cnn
         model = load_model(cnn.model, cnn.threads, cnn.providers) if cnn.model else None
         self.get_logger().info("loading the kernels; the first start after installing compiles them")
-        compile_kernels(self.settings.detection.model)
+        warm_up(self.settings.detection.model)
         # Drawn by lot, as a vehicle's clock may start from the same time at every boot.
         run = 100_000_000 + randbelow(800_000_000)
         name = self.get_fully_qualified_name().strip("/").replace("/", ".")

@@ -17,11 +17,14 @@ _FOR_EACH_SIDE = {
     "labels": ("sensor_msgs/msg/Image", 128, _PASSING),
     "detections": ("vision_msgs/msg/Detection2DArray", 1000, _PASSING),
     "classes": ("sensor_msgs/msg/Image", 32, _PASSING),
+    "altitude": ("sensor_msgs/msg/Range", 32, _PASSING),
+    "usable_range": ("sensor_msgs/msg/Range", 32, _PASSING),
 }
 TOPICS = {f"{side.value}/{name}": topic for side in Side for name, topic in _FOR_EACH_SIDE.items()} | {
     "contacts": ("vision_msgs/msg/Detection3DArray", 2000, _KEPT),
     "tagged_contacts": ("vision_msgs/msg/Detection3DArray", 2000, _KEPT),
     "contact_fix": ("sensor_msgs/msg/NavSatFix", 1000, _PASSING),
+    "coverage": ("nav_msgs/msg/OccupancyGrid", 1, _KEPT),
     "label_info": ("vision_msgs/msg/LabelInfo", 1, _KEPT),
     "class_info": ("vision_msgs/msg/LabelInfo", 1, _KEPT),
     "waterfall": ("sensor_msgs/msg/Image", 1, _PASSING),

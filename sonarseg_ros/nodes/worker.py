@@ -1,10 +1,9 @@
-"""The thread that labels pings. Everything that it touches is its own; other threads hand it tasks."""
+"""The thread that drives the `Line`. Everything that it touches is its own; other threads hand it tasks."""
 
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 from itertools import count
-from math import isfinite, nan
+from math import nan
 from threading import Thread
 from time import monotonic, sleep
 from traceback import format_exc
@@ -12,22 +11,27 @@ from traceback import format_exc
 from rclpy.node import Node
 
 from sonarseg_ros.cnn.model import Model
-from sonarseg_ros.core.types import PingError, Side
-from sonarseg_ros.files.contact_log import LogWriter
+from sonarseg_ros.core.types import Block, Side
+from sonarseg_ros.files.log_writer import LogWriter
 from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.messages.results import CONTACTS_A_RUN
+from sonarseg_ros.messages.stamps import JUMP
 from sonarseg_ros.nodes.backlog import Arrival
 from sonarseg_ros.nodes.channel import Channel
 from sonarseg_ros.nodes.classifier import Classifier
 from sonarseg_ros.nodes.intake import Intake
+from sonarseg_ros.nodes.keeper import Keeper
 from sonarseg_ros.nodes.outputs import Outputs
 from sonarseg_ros.nodes.reporter import Reporter
-from sonarseg_ros.nodes.tie import TieKeeper
+from sonarseg_ros.nodes.restart import Restart
 from sonarseg_ros.parameters import Parameters
-from sonarseg_ros.pipeline import Pipeline
+from sonarseg_ros.survey.line import Line
+from sonarseg_ros.survey.records import Spot
+from sonarseg_ros.survey.rows import Rows
 
 _POLL_PERIOD = 0.02
 _CHORE_PERIOD = 0.2
+_ROWS_OF_WAITING_CLOUDS = 2048
 
 
 class Worker:
@@ -39,15 +43,21 @@ class Worker:
         self._node = node
         self._outputs = Outputs(node)
         self.feed = NavigationFeed(parameters.navigation, parameters.datum, self._before_rewind)
-        self._ties = TieKeeper(self.feed, log)
+        self.keeper = Keeper(log, self.feed)
+        self._restart = Restart(self.feed, log, self.keeper.resume)
         self.intake = Intake(node, parameters, self.feed)
         self.classifier = Classifier(model, self._outputs) if model else None
-        class_names = tuple(model.class_names) if model else ()
-        self.reporter = Reporter(self._outputs, parameters.output, self.feed, log, class_names)
-        self._ids = count(run * CONTACTS_A_RUN + 1)
-        self.channels = {side: Channel(partial(self._pipeline, side), self.reporter.report_block) for side in Side}
-        self._line_ended = dict.fromkeys(Side, True)
-        self._doubted: dict[Side, Arrival] = {}
+        self.line = Line(
+            parameters,
+            self.keeper,
+            self,
+            count(run * CONTACTS_A_RUN + 1),
+            navigation=self.feed.navigation,
+            class_names=model.class_names if model else (),
+            classes_kept=max(parameters.output.waterfall_pings, _ROWS_OF_WAITING_CLOUDS),
+        )
+        self.reporter = Reporter(self._outputs, parameters.output, self.feed, self.line.terrains)
+        self.channels = {side: Channel() for side in Side}
         self.running = False
         self._chores_due = 0.0
 
@@ -66,27 +76,48 @@ class Worker:
         self.intake.close()
 
     def close(self) -> None:
-        for side, coverage in self.reporter.coverage.items():
-            for reason in self.intake.flows[side].missing:
-                coverage.interrupt(reason)
-            coverage.close(self.channels[side].rows)
+        for side, flow in self.intake.flows.items():
+            for reason in flow.missing:
+                self.line.interrupt(side, reason)
+        self.line.close()
         self.log.close()
         self._outputs.close()
 
     def reconfigure(self, parameters: Parameters) -> None:
-        self.parameters, self.reporter.displays.settings = parameters, parameters.output
-        for channel in self.channels.values():
-            channel.pipeline.reconfigure(parameters)
+        self.parameters = parameters
+        self.reporter.reconfigure(parameters.output)
+        self.line.reconfigure(parameters)
 
     def reset(self) -> None:
         """Label what has come, and forget the seabed."""
         self._poll()
         self._label_backlog()
         for side in Side:
-            self._end_line(side, forget=True)
+            self.line.pause(side, forget=True)
+        self.reporter.report_coverage(self.keeper.overview, at_once=True)
 
-    def _pipeline(self, side: Side) -> Pipeline:
-        return Pipeline(self.parameters, side, navigation=self.feed.navigation, ids=self._ids)
+    def taking(self, rows: Rows, first_row: int) -> None:
+        arrival: Arrival = rows.source
+        if not any(map(self.line.rows, Side)):
+            for side, spot in self._restart.searched_until(arrival.ping.time).items():
+                self.line.resume(side, spot)
+        for reason in arrival.missing_before:
+            self.line.interrupt(rows.side, reason)
+        self.channels[rows.side].headers.extend([arrival.header] * (rows.samples[0].size // rows.samples.shape[-1]))
+        if self.classifier:
+            self.classifier.add(first_row, arrival, self.intake.backlog.fullness)
+
+    def labelled(self, block: Block) -> None:
+        self.reporter.report_block(block, self.channels[block.side].take_headers(block))
+
+    def failed(self, side: Side) -> None:
+        headers = self.channels[side].headers
+        self.intake.count_drop(side, "fault", "the pipeline failed, and starts over", len(headers))
+        headers.clear()
+
+    def paused(self, side: Side) -> None:
+        if self.classifier:
+            self.classifier.end_line(side)
 
     def _run(self) -> None:
         while self.running:
@@ -123,9 +154,9 @@ class Worker:
             if self.classifier:
                 self.classifier.stop()
         self._report_classes()
-        for side, flow in self.intake.flows.items():
-            if flow.pings:
-                self.reporter.coverage[side].interrupt("inactive")
+        for side in Side:
+            if self.line.rows(side):
+                self.line.interrupt(side, "inactive")
         while self._draw_next():
             pass
 
@@ -135,7 +166,7 @@ class Worker:
     def _poll(self) -> float:
         now = self._now()
         self.intake.poll(now)
-        self._ties.update()
+        self._restart.update()
         return now
 
     def _do_chores(self, now: float) -> None:
@@ -143,86 +174,37 @@ class Worker:
         self.reporter.displays.greet_listeners()
         if self.log.error:
             self.log.write_waiting()
-        times = [self.feed.latest.get("odom", nan), *(channel.time for channel in self.channels.values())]
-        latest = max(filter(isfinite, times), default=nan)
-        for side, flow in self.intake.flows.items():
-            if flow.has_paused(now) and not self.intake.backlog:
-                if not self._line_ended[side]:
-                    self._end_line(side, forget=False)
-                self.reporter.coverage[side].note_silence(self.channels[side].rows, latest)
+        for side, channel in self.channels.items():
+            if not channel.is_paused and self.intake.flows[side].has_paused(now) and not self.intake.backlog:
+                channel.is_paused = True
+                self.line.pause(side)
+            if channel.is_paused and self.parameters.coverage.expects(side):
+                time = self.feed.latest.get("odom", nan)
+                self.line.note_silence(side, Spot(time, self.feed.navigation.pose_at(time)))
+        self.reporter.report_coverage(self.keeper.overview, all(each.is_paused for each in self.channels.values()))
 
     def _label_backlog(self) -> None:
         while self.intake.backlog:
             self._label(self.intake.backlog.pop())
 
     def _label(self, arrival: Arrival) -> None:
-        """A ping that jumps back in time waits for the next to tell a new line from one stray stamp."""
-        side, channel = arrival.side, self.channels[arrival.side]
-        doubted, behind = self._doubted.pop(side, None), channel.jumps_back(arrival.ping.time)
-        if behind and not doubted:
-            self._doubted[side], self._line_ended[side] = arrival, False
-            return
-        if doubted:
-            if behind:
-                self._end_line(side, forget=True)
-            else:
-                doubted.ping.time = (channel.time + arrival.ping.time) / 2
-            self._push(doubted)
-        self._push(arrival)
-
-    def _push(self, arrival: Arrival) -> None:
-        side, time, began = arrival.side, arrival.ping.time, monotonic()
-        channel, coverage = self.channels[side], self.reporter.coverage[side]
-        for reason in arrival.missing_before:
-            coverage.interrupt(reason)
-        row = channel.rows
-        try:
-            self._feed_pipeline(side, partial(channel.push, arrival))
-        except PingError as error:
-            self.intake.count_drop(side, error.cause, str(error))
-            coverage.interrupt(f"dropped: {error.cause}")
-            return
-        coverage.note_ping(row, time)
-        self._line_ended[side] = False
-        if self.classifier:
-            self.classifier.add(row, arrival, self.intake.backlog.fullness)
+        channel, began = self.channels[arrival.side], monotonic()
+        channel.is_paused = False
+        self.line.push(Rows.of(arrival.side, arrival.ping, arrival))
         channel.busy += monotonic() - began
-
-    def _feed_pipeline(self, side: Side, action: Callable[[], None]) -> None:
-        try:
-            action()
-        except PingError:
-            raise
-        except Exception:
-            self.intake.count_drop(
-                side, "fault", "the pipeline failed, and starts over", self.channels[side].pending + 1
-            )
-            self.reporter.coverage[side].interrupt("dropped: fault")
-            self.channels[side].start_over()
-            raise
-
-    def _end_line(self, side: Side, forget: bool) -> None:
-        if doubted := self._doubted.pop(side, None):
-            self._end_line(side, forget=True)
-            self._push(doubted)
-        channel, time = self.channels[side], self.channels[side].time
-        self._line_ended[side] = True
-        self._feed_pipeline(side, channel.new_line if forget else channel.flush)
-        self.reporter.coverage[side].enter_progress(channel.rows, time)
-        if self.classifier:
-            self.classifier.end_line(side)
 
     def _before_rewind(self, time: float) -> None:
         """Navigation has started over. Rows from before that need the old track, so label them now."""
         self.intake.poll_sonars(self._now())
         self._label_backlog()
-        for side, channel in self.channels.items():
-            if channel.jumps_back(time):
-                self._feed_pipeline(side, channel.flush)
+        for side in Side:
+            if time < self.line.time(side) - JUMP:
+                self.line.flush(side)
 
     def _report_classes(self) -> None:
         while self.classifier and self.classifier.results:
-            self.reporter.report_classes(*self.classifier.results.popleft())
+            side, blocks, ends_line = self.classifier.results.popleft()
+            self.reporter.report_classes(bool(blocks), self.line.add_classes(side, blocks, ends_line))
 
     def _draw_next(self) -> bool:
         classifying = self.classifier is not None and not self.classifier.failure

@@ -35,3 +35,10 @@ def mosaic_points(path, label):
     with rasterio.open(path) as mosaic:
         x, y = rasterio.transform.xy(mosaic.transform, *np.nonzero(mosaic.read(2) == label))
         return pyproj.Transformer.from_crs(mosaic.crs, 4326, always_xy=True).transform(np.array(x), np.array(y))
+
+
+def passes_at(path, places):
+    """The values of a coverage map at these latitudes and longitudes."""
+    with rasterio.open(path) as grid:
+        project = pyproj.Transformer.from_crs(4326, grid.crs).transform
+        return [int(value) for [value] in grid.sample(project(*place) for place in places)]

@@ -14,9 +14,10 @@ from seabed import PINGS, SAMPLES, sail_past, save
 import sonarseg_ros
 from sonarseg_ros.core.types import Contact, Label, Ping, Side
 from sonarseg_ros.files.bags.writer import write_bag
-from sonarseg_ros.files.contact_log import Gap, LogWriter
+from sonarseg_ros.files.log_writer import LogWriter
 from sonarseg_ros.files.strips import StripWriter
 from sonarseg_ros.files.xtf.writer import write_pings
+from sonarseg_ros.survey.records import Gap
 
 HERE = (48.4, -68.8)
 COLUMNS = "id side first_ping last_ping first_sample last_sample score time lat lon length_m width_m height_m"
@@ -242,9 +243,9 @@ def test_pictures_for_labelme(tmp_path, line, out):
 def test_a_contact_log_becomes_csv_and_geojson(tmp_path, out, capsys):
     log = LogWriter(tmp_path / "logs", "sonarseg", 1, {})
     picture = np.full((20, 30), 99, "u1")
-    log.add_contact(Contact(7, Side.PORT, 10, 20, 5, 9, 0.6, "object", lat=48.4, lon=-68.8), "odom")
-    log.add_contact(Contact(7, Side.PORT, 10, 31, 5, 9, 0.7, "object", lat=48.5, lon=-68.8, resumed=True), "odom")
-    log.add_contact(Contact(8, Side.PORT, 50, 60, 5, 9, 0.6, "shadow", picture=picture), "odom")
+    log.add_contact(Contact(7, Side.PORT, 10, 20, 5, 9, 0.6, "object", lat=48.4, lon=-68.8))
+    log.add_contact(Contact(7, Side.PORT, 10, 31, 5, 9, 0.7, "object", lat=48.5, lon=-68.8, resumed=True))
+    log.add_contact(Contact(8, Side.PORT, 50, 60, 5, 9, 0.6, "shadow", picture=picture))
     log.add_gap(Gap(Side.PORT, 100, 119, 1.7e9, 1.7e9 + 2, "no bottom"))
     log.close()
     with log.path.open("a") as file:

@@ -13,7 +13,7 @@ from sonarseg_ros.core.types import Pose, Side
 from sonarseg_ros.files.contact_log import Tie
 from sonarseg_ros.messages.driver import driver_messages
 from sonarseg_ros.nodes.conversion import filled
-from sonarseg_ros.nodes.tie import carries_on
+from sonarseg_ros.nodes.restart import carries_on
 
 
 def transition(rig, label):

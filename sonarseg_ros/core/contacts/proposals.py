@@ -12,8 +12,8 @@ from sonarseg_ros.core.rows import LONGEST_PIECE, PATCH, PATCHES, History
 _LONGEST = LONGEST_PIECE // PATCH
 _EDGE = np.float32(-1)
 """The log odds at which a proposal ends. It is just below the least that any sensitivity reports."""
-_STANDS_OUT = 1.5
-"""What is this far above the cut is proposed on its own, if the doubtful ground around it sinks their proposal."""
+_STANDS_OUT = 1.0
+"""A small object this far above the cut is proposed on its own, if doubtful ground around it sinks their proposal."""
 
 
 class Proposal(NamedTuple):
@@ -53,8 +53,9 @@ def _close(
     Returns their count, and the first row that still matters.
     """
     last, oldest, count, used, width = len(odds) - 1, len(odds), 0, 0, space.shape[1]
+    patches = odds.shape[1] // 2
     for row in range(len(odds)):
-        values, marks = odds[row], space[row + 1]
+        values, marks = odds[row, :patches], space[row + 1]
         for patch in range(len(values)):
             marks[patch] = (1 | SEED) if values[patch] > _EDGE else 0
     words, end = space.reshape(space.size).view(np.uint64), (len(odds) + 1) * width
@@ -70,16 +71,14 @@ def _close(
             log_odds = _log_odds(odds, runs[:length], width)
             kept = least + _STANDS_OUT if log_odds < least else INF
             for row in range(used, used + foot - top + 1):
-                spans[row, 0], spans[row, 1] = PATCH * odds.shape[1], 0
+                spans[row, 0], spans[row, 1] = PATCH * patches, 0
             for run in range(length):
                 row, left = runs[run, 0] // width - 1, runs[run, 0] % width
                 right, span = left + np.int64(runs[run, 1] - runs[run, 0]), spans[used + row - top]
                 span[0], span[1] = min(span[0], PATCH * left), max(span[1], PATCH * right)
                 for patch in range(left, right):
-                    if odds[row, patch] > kept:
-                        oldest = min(oldest, row)
-                    else:
-                        odds[row, patch] = -INF
+                    small = odds[row, patches + patch]
+                    odds[row, patch], oldest = (small, min(oldest, row)) if small > kept else (-INF, oldest)
             if log_odds >= least:
                 entry = found[count]
                 entry[0], entry[1], entry[2], entry[3] = top, foot - top + 1, log_odds, foot == last
@@ -91,7 +90,7 @@ def _close(
 class Proposals:
     def __init__(self, width: int, lag: int) -> None:
         patches, rows = width // PATCH, _LONGEST + 2 * PATCHES
-        self._odds = History(rows, -np.inf, np.float32, patches, lag // PATCH)
+        self._odds = History(rows, -np.inf, np.float32, 2 * patches, lag // PATCH)
         self._oldest = self._odds.end
         self._space, room = Space(rows, patches), 8 * rows + PATCHES * patches
         self._spans, self._found = np.empty((room, 2), np.int32), np.empty((room, 4))
@@ -106,7 +105,7 @@ class Proposals:
         return self._oldest == self._odds.end
 
     def add(self, log_odds: np.ndarray, least: float) -> list[Proposal]:
-        """Take a block of patches."""
+        """Take a block of patches. A row has the log odds of any object, and then those of a small one."""
         self._odds.append(log_odds)
         start = max(self._oldest, self._odds.end - len(self._space.marks) + 2)
         odds = self._odds.between(start, self._odds.end)

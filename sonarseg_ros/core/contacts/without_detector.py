@@ -17,7 +17,7 @@ _LEAST_PAIR, _LEAST_ALONE = 40, 400
 @kernel
 def propose(labels: np.ndarray, log_odds: np.ndarray) -> None:
     """Every patch with a label in it, or with a highlight just before it."""
-    words, ones, patches = labels.view(np.uint32), np.uint32(0x01010101), log_odds.shape[1]
+    words, ones, patches = labels.view(np.uint32), np.uint32(0x01010101), labels.shape[1] // PATCH
     lit = np.zeros(patches + _DIM_TOP, np.uint32)
     for row in range(len(log_odds)):
         rows, out = words[PATCH * row : PATCH * (row + 1)], log_odds[row]

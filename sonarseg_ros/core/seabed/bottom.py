@@ -71,6 +71,7 @@ def _track(
     floats: np.ndarray,
     trail: np.ndarray,
     cells: np.ndarray,
+    edges: np.ndarray,
 ) -> tuple[float, float, float, int]:
     """Move the path on by STRIPS, and trace it back through all of `means`.
 
@@ -106,6 +107,7 @@ def _track(
     for strip in range(len(cells) - 1, -1, -1):
         cells[strip] = sharpest_cell(means[strip], index)
         seen, confirmed = seen + trail[strip, -1], confirmed + trail[strip, bins + index]
+        edges[strip] = trail[strip, bins + index] or not trail[strip, -1]
         unconfirmed = 0 if trail[strip, bins + index] else unconfirmed + 1
         index = trail[strip, index]
     return agreement, confirmed / max(seen, 1), rise, unconfirmed
@@ -124,15 +126,17 @@ class BottomTracker:
         self._doubted = False
         self._without_lock: int | None = None
 
-    def follow(self, means: np.ndarray, altimeter: float, cells: np.ndarray) -> None:
+    def follow(self, means: np.ndarray, altimeter: float, cells: np.ndarray, edges: np.ndarray) -> None:
         """Fill `cells` with the first cell of seabed in each strip of `means`, or the width if none is in range.
 
-        The last STRIPS are new, and any before them are revised. `altimeter` is in cells, or NaN.
+        `edges` gets 0 where a strip has data and shows no edge there. The last STRIPS are new, and any before them are
+        revised. `altimeter` is in cells, or NaN.
         """
         before = self._without_lock
         self._trail.grow(STRIPS)
         given, trail = (altimeter, self._agreement, before is not None), self._trail.latest(len(means))
-        self._agreement, confirmed, rise, unconfirmed = _track(means, given, self._weights, self._floats, trail, cells)
+        found = _track(means, given, self._weights, self._floats, trail, cells, edges)
+        self._agreement, confirmed, rise, unconfirmed = found
         if not isnan(rise):
             self._judge(confirmed, rise, altimeter)
         if self._without_lock is not None:

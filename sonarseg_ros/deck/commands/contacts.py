@@ -7,42 +7,70 @@ import cv2
 
 from sonarseg_ros.deck import console
 from sonarseg_ros.deck.output_folder import staged
-from sonarseg_ros.files.contact_log import read_log
-from sonarseg_ros.files.contacts import Record, record, write_contacts, write_unsearched
-from sonarseg_ros.files.results import Line, Unsearched
+from sonarseg_ros.files.contact_log import ContactLog, read_log
+from sonarseg_ros.files.contacts import Record, record, write_contacts
+from sonarseg_ros.files.unsearched import failure_row, gap_rows, write_unsearched
 
-_RESULTS = ("contacts.csv", "contacts.geojson", "unsearched.csv", "pictures/[0-9]*.png")
+_RESULTS = ("contacts.csv", "contacts.geojson", "unsearched.csv", "coverage.tif*", "pictures/[0-9]*.png")
 
 
 def run(arguments: Namespace) -> int:
     paths = [path for given in arguments.logs for path in sorted(given.glob("*.jsonl")) or [given]]
-    records: list[Record] = []
-    lines = []
+    logs, failures = {}, []
     with staged(arguments.out, arguments.overwrite, _RESULTS) as (stage, _):
         for path in paths:
             try:
-                lines.append(_take(path, records, stage))
+                logs[path] = _read(path)
             except (ValueError, OSError) as error:
                 console.error(path, error)
-        if lines:
+                failures.append(failure_row(path.name, error))
+        if logs:
+            records = _records(logs, stage)
             write_contacts(stage, records)
-            write_unsearched(stage, lines)
-            console.say(f"{len(records)} contacts: {arguments.out / 'contacts.csv'}")
-    return 0 if len(lines) == len(paths) else 1
+            write_unsearched(stage, _unsearched(logs) + failures)
+            searched = _write_coverage(stage, logs)
+            console.say(f"{len(records)} contacts, {searched}: {arguments.out / 'contacts.csv'}")
+    return 1 if failures else 0
 
 
-def _take(path: Path, records: list[Record], folder: Path) -> Line:
+def _read(path: Path) -> ContactLog:
     if path.is_dir():
         raise ValueError("the folder holds no contact log (*.jsonl)")
     log = read_log(path)
     if log.skipped_lines:
         console.warn(path, f"skipped {log.skipped_lines} damaged lines")
-    for contact in log.contacts:
+    return log
+
+
+def _records(logs: dict[Path, ContactLog], folder: Path) -> list[Record]:
+    records: list[Record] = []
+    for path, contact in ((path, contact) for path, log in logs.items() for contact in log.contacts):
         picture = ""
         if contact.picture is not None:
             picture = f"pictures/{len(records) + 1:06}.png"
             (folder / "pictures").mkdir(exist_ok=True)
             (folder / picture).write_bytes(cv2.imencode(".png", contact.picture)[1].tobytes())
         records.append(record(contact, file=path.name, picture=picture))
-    gaps = [Unsearched(g.side, g.first_ping, g.last_ping + 1 - g.first_ping, g.start, g.reason) for g in log.gaps]
-    return Line(path.name, unsearched=gaps)
+    return records
+
+
+def _unsearched(logs: dict[Path, ContactLog]) -> list[Record]:
+    """What a killed run had in hand is listed once: by the next run, if there was one."""
+    restarts = {(gap.side, gap.start) for log in logs.values() for gap in log.gaps if gap.reason == "restart"}
+    rows = []
+    for path, log in logs.items():
+        rows += gap_rows(
+            path.name, log.gaps + [gap for gap in log.unfinished() if (gap.side, gap.start) not in restarts]
+        )
+    return rows
+
+
+def _write_coverage(folder: Path, logs: dict[Path, ContactLog]) -> str:
+    if not (swaths := [swath for log in logs.values() for swath in log.swaths]):
+        return "no ground on record as searched"
+    try:
+        from sonarseg_ros.files.coverage_map import gather_coverage, write_coverage
+    except ImportError as error:  # A vehicle's installation lacks the GIS libraries.
+        return f"no coverage without {error.name}"
+    write_coverage(folder / "coverage.tif", coverage := gather_coverage(swaths))
+    return f"{coverage.area:,.0f} square metres searched"

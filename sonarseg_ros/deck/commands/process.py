@@ -42,11 +42,12 @@ def run(arguments: Namespace) -> int:
     paths = list({path.resolve(): path for path in found}.values())
     cores = arguments.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
     with staged(arguments.out, arguments.overwrite) as (stage, scratch):
-        lines, went_well = process_survey(paths, job, stage, scratch, cores or 1)
+        lines, area, went_well = process_survey(paths, job, stage, scratch, cores or 1)
     if lines:
         pings, contacts = sum(line.pings for line in lines), sum(len(line.sightings) for line in lines)
         found_as = "contacts" if len(paths) == 1 else "sightings"
-        console.say(f"{pings} pings, {contacts} {found_as}: {arguments.out / 'report.html'}")
+        searched = f", {area:,.0f} square metres searched" if area else ""
+        console.say(f"{pings} pings, {contacts} {found_as}{searched}: {arguments.out / 'report.html'}")
     return 0 if went_well else 1
 
 

@@ -76,12 +76,12 @@ def locate(blocks: Sequence[Block], kept: slice, last_altitude: float) -> tuple[
     changes = accumulate(len(list(run)) for _, run in groupby(map(attrgetter("datum"), poses)))
     for start, stop in pairwise(sorted({0, *changes, *_jumps(ends).tolist()})):
         if (datum := poses[start].datum) and isfinite(ends[start, 0, 0]):
-            ends[start:stop], frames[start:stop] = _projected(ends[start:stop], datum)
+            ends[start:stop], frames[start:stop] = projected(ends[start:stop], datum)
     footprints["ends"] = ends
     return footprints, _places(ends, frames)
 
 
-def _projected(points: np.ndarray, datum: Datum) -> tuple[np.ndarray, int]:
+def projected(points: np.ndarray, datum: Datum) -> tuple[np.ndarray, int]:
     """Both frames keep angles, so over a run of pings the map between them is linear to a millimetre."""
     origin = points[len(points) // 2, 0]
     with np.errstate(invalid="ignore", over="ignore"):

@@ -14,8 +14,7 @@ from sonarseg_ros.core.types import Label
 from sonarseg_ros.files.contacts import Record
 from sonarseg_ros.files.report.chart import Chart
 from sonarseg_ros.files.report.pictures import Layers, data_url
-from sonarseg_ros.files.results import Line
-from sonarseg_ros.files.tables import utc
+from sonarseg_ros.files.results import LineResults
 from sonarseg_ros.files.waterfall import Frame
 
 MOST_ROWS = 1000
@@ -30,7 +29,7 @@ class Entry(NamedTuple):
 class Scroll(NamedTuple):
     """A line's waterfall."""
 
-    line: Line
+    line: LineResults
     frame: Frame
     layers: Layers
 
@@ -40,7 +39,6 @@ def load_template() -> Template:
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters["utc"] = utc
     environment.filters["jpeg_url"] = lambda data: data_url("jpeg", data)
     return environment.get_template("report.html")
 
@@ -52,6 +50,8 @@ def write_report(
     entries: Sequence[Entry],
     scrolls: Sequence[Scroll],
     chart: Chart | None,
+    area: float,
+    unsearched: Sequence[Record],
     warnings: Sequence[str],
     settings: Mapping[str, object],
     is_survey: bool,
@@ -65,7 +65,8 @@ def write_report(
         entries=sorted(entries, key=lambda entry: -entry.record["score"]),
         scrolls=scrolls,
         lines=lines,
-        unsearched=[(line.name, stretch) for line in lines for stretch in line.unsearched],
+        area=area,
+        unsearched=unsearched,
         chart=chart,
         warnings=warnings,
         settings=settings,

@@ -9,7 +9,7 @@ import numpy as np
 
 from sonarseg_ros.core.types import MAX_SAMPLES, Side
 from sonarseg_ros.files.profiles import first_return, likeness
-from sonarseg_ros.files.rows import Batch, ReadOptions, Recording, RecordingError, Rows, Skipped, alike_runs
+from sonarseg_ros.files.rows import Batch, ReadOptions, Recording, RecordingError, Skipped, alike_runs
 from sonarseg_ros.files.track import Track
 from sonarseg_ros.files.xtf import layout
 from sonarseg_ros.files.xtf.channels import Echoes, find_echoes
@@ -17,6 +17,7 @@ from sonarseg_ros.files.xtf.fixes import are_projected, read_fixes
 from sonarseg_ros.files.xtf.frequencies import FrequencyChoice
 from sonarseg_ros.files.xtf.packets import gather, sonar_packets
 from sonarseg_ros.files.xtf.samples import Decoder, choose_decoder, weighted
+from sonarseg_ros.survey.rows import Rows
 
 _KINDS = {Side.PORT: layout.PORT, Side.STARBOARD: layout.STARBOARD}
 _MOST_CHANNELS = 64

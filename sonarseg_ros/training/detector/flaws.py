@@ -68,6 +68,20 @@ def dropouts(scene: Scene, chance: Chance) -> None:
         scene.objects[rows][scene.objects[rows] > 0] = UNSURE
 
 
+def range_ends(scene: Scene, chance: Chance) -> None:
+    """Beyond some range there is only noise, all along the scene or from some ping on."""
+    edge = chance.between(max(scene.bottom.max() + 60, 120), COLUMNS) + chance(0.5) * chance.scale(
+        1, 30
+    ) * chance.field((ROWS, 1), 200)
+    lost = np.clip((COLUMN - edge) / chance.scale(0.3, 30), 0, 1) * (chance(0.2) * chance.below(ROWS) <= ROW)
+    noise = chance.speckle(SHAPE, 1) * float(np.median(scene.samples[::8, ::8])) * chance.scale(0.02, 0.25)
+    scene.samples += (lost * (noise - scene.samples) * (scene.samples > 0)).astype(np.float32)
+    for number in np.setdiff1d(scene.objects[lost > 0.5], (0, UNSURE)):
+        if ((own := scene.objects == number) & (lost < 0.5)).sum() < own.sum() * 0.6:
+            scene.objects[own] = UNSURE
+    scene.objects[(lost > 0.5) & (scene.objects > 0)] = UNSURE
+
+
 def recode(scene: Scene, chance: Chance) -> None:
     """Another sonar's smoothing, coding and ceiling."""
     samples, known = scene.samples, scene.samples > 0
@@ -97,6 +111,7 @@ FLAWS = (
     (fish, 0.1),
     (gain_changes, 0.1),
     (dropouts, 0.08),
+    (range_ends, 0.08),
     (recode, 1.0),
     (cut_short, 0.15),
 )
