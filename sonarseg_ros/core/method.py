@@ -4,6 +4,7 @@ Each stage fills the rows that it is given last. `rows.py` says how far each tra
 """
 
 from collections.abc import Callable
+from math import exp
 
 import numpy as np
 
@@ -99,9 +100,9 @@ class Segmenter:
         floors = self._floors if method.pooling else _SINGLE_CELLS
         seeds.pool_middles(contrasts, floors[0][2], self._pool_scratch, self._pooled)
         self._laws.fit(contrasts, self._pooled, self._classes, config.false_alarm, method.pooling)
-        seeds.mark(
-            contrasts, self._laws.levels, floors, self._certain, hints, self._pool_scratch, self.marks.grow(BLOCK)
-        )
+        # A faint contact needs labels under it, so the sensitivity also moves how sure the detector must be for them.
+        certain = self._certain * exp(2 * config.detection.least_log_odds)
+        seeds.mark(contrasts, self._laws.levels, floors, certain, hints, self._pool_scratch, self.marks.grow(BLOCK))
 
         labels, least_areas = self.labels.grow(BLOCK), self._least_areas if method.clutter_test else (0.0, 0.0)
         self._growth.grow(self.marks.latest(growth.ROWS), ground, least_areas, self.labels.latest(BLOCK + 1))

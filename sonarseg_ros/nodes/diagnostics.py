@@ -97,9 +97,7 @@ class Diagnostics:
             "dropped": sum(drops.values()),
         } | {f"dropped: {cause}": total for cause, total in drops.items()}
         source = worker.intake.sonars[side]
-        missing = "missing: " * any(
-            self._history.get(f"{other} pings", [0])[0] < worker.intake.flows[other].pings for other in Side
-        )
+        missing = "missing: " * any(not worker.channels[other].is_paused for other in Side if other is not side)
         level = WARN if worker.parameters.coverage.expects(side) else OK
         troubles = [
             (not pings and not recent, level, "" if pings else missing + source.why_silent()),

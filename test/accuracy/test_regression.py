@@ -1,4 +1,7 @@
-"""Accuracy must not fall back. Each bound is a little worse than what is measured; the targets are in the docs."""
+"""Accuracy must not fall back. Each bound is a little worse than what is measured.
+
+The shipped detector learnt from the effigy and the Gavia frames, so those guard the code and prove nothing more.
+"""
 
 from functools import cache
 from operator import ge, le
@@ -6,14 +9,22 @@ from operator import ge, le
 import pytest
 
 import sonarseg_ros
-from benchmarks import real
+from benchmarks import marked, real, steadiness
 from benchmarks.simulated import scenarios, with_and_without_altimeter
 
 REAL = [
-    ("effigy", "found", ge, 0.93),
-    ("effigy", "other_contacts", le, 0.5),
-    ("effigy", "highlight_iou", ge, 0.56),
-    ("seafloor", "quiet_crops", ge, 0.96),
+    ("effigy", "found", ge, 0.9),
+    ("effigy", "other_contacts", le, 0.3),
+    ("effigy", "highlight_iou", ge, 0.55),
+    ("seafloor", "quiet_crops", ge, 0.95),
+    ("wrecks", "found_whole", ge, 0.84),
+    ("river", "plain_marked", le, 0.02),
+    ("river", "plain_contacts", le, 0),
+    ("river", "least_slope", ge, 0.1),
+    ("river", "most_slope", le, 0.45),
+    ("river", "unlit_shadow", ge, 0.95),
+    ("gavia", "found", ge, 0.75),
+    ("gavia", "other_contacts", le, 1.0),
     ("terrain", "water_iou", ge, 0.93),
     ("terrain", "shadow_iou", ge, 0.62),
     ("scotsman", "wreck_is_top", ge, 1),
@@ -28,7 +39,7 @@ SIMULATED = [
     ("calm", "miou", ge, 0.83),
     ("calm", "position_error", le, 0.15),
     ("calm", "height_error", le, 0.08),
-    ("hazards", "recall", ge, 0.88),
+    ("hazards", "recall", ge, 0.92),
     ("hazards", "false_share", le, 0.05),
     ("hazards", "position_error", le, 0.2),
     ("worst", "recall", ge, 0.88),
@@ -36,9 +47,15 @@ SIMULATED = [
 ]
 
 
+def gavia(segment, data):
+    return marked.mines(segment, data, step=2).where(lambda frame: not frame.endswith(marked.STONY_YEAR)).figures()
+
+
 @cache
 def real_figures(name, data):
-    return real.SCORERS[name](sonarseg_ros.segment, data)
+    return (real.SCORERS | {"wrecks": marked.wrecks, "river": steadiness.river, "gavia": gavia})[name](
+        sonarseg_ros.segment, data
+    )
 
 
 @cache

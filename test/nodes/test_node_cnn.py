@@ -20,8 +20,8 @@ classifier._MOST_WAITING = 128
 """
 FAILING_PIPELINE = """
 from sonarseg_ros.pipeline import Pipeline
-push = Pipeline.push
-Pipeline.push = lambda self, ping: push(self, ping) if len(ping.samples) == 500 else 1 / 0
+push = Pipeline.push_rows
+Pipeline.push_rows = lambda self, rows, *rest, **more: push(self, rows, *rest, **more) if rows.shape[1] > 3 else 1 / 0
 """
 
 

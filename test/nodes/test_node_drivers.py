@@ -133,7 +133,8 @@ def test_ned_odometry_that_comes_late_with_a_dvl_a_mounting_and_a_datum(make_rig
 
 
 def test_one_side_of_a_multibeam_sonar_without_range_or_odometry(make_rig):
-    rig = make_rig({"starboard/ping": forms.RAW, "altitude": "std_msgs/msg/Float32"}).start()
+    rig = make_rig({"starboard/ping": forms.RAW, "altitude": "std_msgs/msg/Float32"})
+    rig.start({"coverage.sides": "starboard"})
     for n, beams in enumerate(survey().samples[Side.STARBOARD].reshape(-1, 5, 500)):
         rig.send("starboard/ping", forms.raw(beams.T, 0, header=forms.header((n + 1) * 10**9)))
     rig.pause(PINGS // 5, [Side.STARBOARD])

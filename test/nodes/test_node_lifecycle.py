@@ -42,25 +42,27 @@ def test_a_signal_flushes_and_exits_cleanly(make_rig, number):
 
 def test_kill_loses_no_published_contact_and_the_next_run_logs_the_gap_and_keeps_the_tie(make_rig):
     rig = make_rig().start()
-    rig.play_pings(pings(0, 160))
+    rig.play_pings(pings(0, 230))
     [path] = rig.folder.glob("sonarseg/*.jsonl")
     # A tie at the origin itself cannot be told from odometry that has restarted.
     rig.until(lambda: rig.boxes(Side.PORT) and re.search(r'"tie".*"x": (?!0\.0,)', path.read_text()))
+    rig.until(lambda: len(rig.log().progress) == 2)
     rig.stop(signal.SIGKILL)
     before = {str(contact.id) for contact in rig.log().contacts}
     assert set(rig.boxes(Side.PORT)) <= before
     assert all(contact.picture.size for contact in rig.log().contacts)
 
     rig.heard["label_info"].clear()
+    later = [(side, replace(ping, time=ping.time + 8)) for side, ping in pings(160)]  # Having circled back.
     rig.start().await_delivery()
-    rig.play(sent for sent in driver_messages(pings(160)) if sent.topic != "fix")
+    rig.play(sent for sent in driver_messages(later) if sent.topic != "fix")
     rig.pause(PINGS - 160)
     rig.until(lambda: rig.log().contacts and [gap.reason for gap in rig.log().gaps].count("restart") == 2)
     contact = rig.log().contacts[0]
     assert survey().datum.to_local(contact.lat, contact.lon) == pytest.approx(contact.position[:2], abs=0.01)
     assert not before & {str(contact.id) for contact in rig.log().contacts}
     assert {str(contact.id) for contact in rig.log(0).contacts} == before
-    assert {gap.end for gap in rig.log().gaps if gap.reason == "restart"} == {survey().times[160]}
+    assert {gap.end for gap in rig.log().gaps if gap.reason == "restart"} == {later[0][1].time}
 
 
 @pytest.mark.parametrize(
@@ -109,8 +111,10 @@ def test_a_manager_can_drive_every_transition(make_rig):
 
 def pings_with_fading_patches():
     samples = survey().samples[Side.PORT].astype(np.float32)
-    for n, gain in enumerate(np.linspace(0.3, 0.9, 13)):
-        samples[20 * n + 20 : 20 * n + 28, 300 + n % 3 * 60 :][:, :16] *= gain
+    for n, gain in enumerate(np.geomspace(1.15, 2.2, 39)):
+        place = samples[n // 3 * 20 + 20 :][:7, 300 + n % 3 * 60 :]
+        place[:, :6] *= gain
+        place[:, 6:16] /= gain
     return [(Side.PORT, replace(ping, samples=row)) for (_, ping), row in zip(pings()[::2], samples, strict=True)]
 
 
@@ -126,8 +130,10 @@ def test_sensitivity_changes_live_and_bad_changes_are_refused(make_rig):
     played = pings_with_fading_patches()
     rig.play_pings(played)
     rig.await_rows(PINGS, [Side.PORT])
-    keen = expected(Side.PORT, played, {"detection.sensitivity": 1.0})[0]
-    assert np.array_equal(rig.labels(Side.PORT), keen) and not np.array_equal(keen, expected(Side.PORT, played)[0])
+    rig.await_contacts()
+    labels, boxes = expected(Side.PORT, played, {"detection.sensitivity": 1.0})
+    assert np.array_equal(rig.labels(Side.PORT), labels)
+    assert sorted(rig.boxes(Side.PORT).values()) == boxes != expected(Side.PORT, played)[1]
 
 
 @pytest.mark.parametrize(

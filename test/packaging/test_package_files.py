@@ -49,10 +49,10 @@ def test_a_shipped_parameter_file_is_valid(path):
 def test_rviz_shows_the_nodes_topics_with_their_types_and_qos():
     displays = YAML(typ="safe").load(ROOT / "config/sonarseg.rviz")["Visualization Manager"]["Displays"]
     shown = {each["Topic"]["Value"].removeprefix(f"{NODE_NAME}/"): each for each in displays if "Topic" in each}
-    assert set(shown) == {"waterfall", "cloud", "markers"}
+    assert set(shown) == {"waterfall", "cloud", "coverage", "markers"}
     for name, display in shown.items():
         type_name, depth, durability = TOPICS[name]
-        assert display["Class"].rpartition("/")[2] == type_name.rpartition("/")[2]
+        assert display["Class"].rpartition("/")[2] == type_name.rpartition("/")[2].replace("OccupancyGrid", "Map")
         assert display["Topic"]["Durability Policy"].upper() == durability.name
         assert (display["Topic"]["Reliability Policy"], display["Topic"]["Depth"]) == ("Reliable", depth)
 

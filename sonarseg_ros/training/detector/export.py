@@ -25,7 +25,7 @@ class _Streaming(torch.nn.Module):
         return *self.network(features, memory), *memory.kept
 
 
-CALIBRATION = Calibration(small=-0.1, large=-0.4, large_slope=0.5, large_bend=0.7)
+CALIBRATION = Calibration(small=-0.1, large=-0.2, large_slope=0.55, large_bend=0.7, large_hint=1.4)
 
 
 def export(network: DetectorNetwork, path: Path, calibration: Calibration = CALIBRATION) -> None:
