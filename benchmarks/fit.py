@@ -49,11 +49,8 @@ def bottom_objective(data: Path, _: Config) -> Objective:
 
 def label_objective(data: Path, config: Config) -> Objective:
     """The sum of the IoUs, less what the river's plain bed and boulder slope are out by."""
-    surveys = [
-        simulate(one)
-        for name in ("calm", "worst")
-        for one in scenarios([0, 1] if name == "calm" else [2], name, pings=600)
-    ]
+    cases = *scenarios(range(8), "calm", [1000, 7000], 600), *scenarios([8], "worst", pings=600)
+    surveys = list(map(simulate, cases))  # Enough that some have strong ripples.
     segment, fold_of = segmenter(config), folds(data)
 
     def objective() -> float:

@@ -156,7 +156,8 @@ class Line:
         try:
             blocks = action(own.pipeline, *arguments)
         except Exception:  # Whoever catches this can carry on with the next ping.
-            own.pipeline, own.first_row = self._new_pipeline(self._config, side), own.rows
+            own.pipeline = self._new_pipeline(self._config, side)
+            own.rows = own.first_row = own.ledger.gaps.rows  # Only rows that have labels are numbered.
             own.ledger.forfeit(own.rows, "dropped: fault")
             self._listener.failed(side)
             raise

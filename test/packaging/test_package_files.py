@@ -53,7 +53,7 @@ def test_rviz_shows_the_nodes_topics_with_their_types_and_qos():
     for name, display in shown.items():
         type_name, depth, durability = TOPICS[name]
         assert display["Class"].rpartition("/")[2] == type_name.rpartition("/")[2].replace("OccupancyGrid", "Map")
-        assert display["Topic"]["Durability Policy"].upper() == durability.name
+        assert display["Topic"]["Durability Policy"].upper().replace(" ", "_") == durability.name
         assert (display["Topic"]["Reliability Policy"], display["Topic"]["Depth"]) == ("Reliable", depth)
 
 

@@ -80,7 +80,9 @@ def test_the_stream_gives_what_the_shipped_weights_give_on_a_whole_picture():
     small, large = torch.nn.functional.pixel_shuffle(scores, 2)[0].numpy()
     own, stream = model.calibration, model.start(256)
     streamed = np.vstack([stream(block)[1].copy() for block in picture.reshape(-1, 32, 256)])
-    assert streamed == pytest.approx(np.maximum(small + own.small, (large + own.large) * own.large_slope), abs=2e-3)
+    best, of_small = np.hsplit(streamed, 2)
+    assert of_small == pytest.approx(small + own.small, abs=2e-3)
+    assert np.array_equal(best > 0, (of_small > 0) | (large + own.large > 0))
     assert streamed.max() > 1
 
 

@@ -25,7 +25,7 @@ class _Streaming(torch.nn.Module):
         return *self.network(features, memory), *memory.kept
 
 
-CALIBRATION = Calibration(small=-0.1, large=-0.2, large_slope=0.55, large_bend=0.7, large_hint=1.4)
+CALIBRATION = Calibration(small=-0.1, large=-0.2, large_slope=0.55, large_bend=0.7, small_hint=0.7, large_hint=1.0)
 
 
 def export(network: DetectorNetwork, path: Path, calibration: Calibration = CALIBRATION) -> None:
