@@ -4,6 +4,7 @@
   <arg name="starboard" default="starboard/ping" description="Starboard pings"/>
   <arg name="odom" default="odom" description="nav_msgs/Odometry"/>
   <arg name="altitude" default="altitude" description="Range, Float32 or Dvl"/>
+  <arg name="depth" default="depth" description="Float32, Float64 or FluidPressure, if the odometry has no z"/>
   <arg name="fix" default="fix" description="sensor_msgs/NavSatFix"/>
   <arg name="namespace" default="/" description="Give each sonar its own"/>
   <arg name="params_file" default="$(find-pkg-share sonarseg_ros)/config/sonarseg.yaml" description="The node's parameters"/>
@@ -21,11 +22,12 @@
     <remap from="starboard/ping" to="$(var starboard)"/>
     <remap from="odom" to="$(var odom)"/>
     <remap from="altitude" to="$(var altitude)"/>
+    <remap from="depth" to="$(var depth)"/>
     <remap from="fix" to="$(var fix)"/>
   </node>
 
   <executable if="$(var record)" cwd="$(var record_directory)" output="screen" respawn="true" respawn_delay="2.0"
-              cmd="ros2 bag record --max-bag-duration 600 --regex ^(.*/)?($(var port)|$(var starboard)|$(var odom)|$(var altitude)|$(var fix)|/tf|/tf_static)$"/>
+              cmd="ros2 bag record --max-bag-duration 600 --regex ^(.*/)?($(var port)|$(var starboard)|$(var odom)|$(var altitude)|$(var depth)|$(var fix)|/tf|/tf_static)$"/>
 
   <node if="$(var rviz)" pkg="rviz2" exec="rviz2" namespace="$(var namespace)"
         args="-d $(find-pkg-share sonarseg_ros)/config/sonarseg.rviz -f $(var fixed_frame)">

@@ -14,7 +14,7 @@ from sonarseg_ros.core.locate.navigation import Navigation
 from sonarseg_ros.core.rows import BLOCK, HISTORY_ROWS, LONGEST_PIECE
 from sonarseg_ros.core.scale import Scale
 from sonarseg_ros.core.stretch import Context, Stretch
-from sonarseg_ros.core.types import MAX_BEAMS, MAX_SAMPLES, Block, Coding, Contact, Ping, PingError, Pose, Side
+from sonarseg_ros.core.types import MAX_BEAMS, MAX_SAMPLES, Block, Coding, Contact, Mount, Ping, PingError, Pose, Side
 
 # A new scale gets a grid of its own once it has lasted this many rows. Auto-ranging sonars never get that far.
 _SETTLED_ROWS = 256
@@ -67,6 +67,7 @@ class Pipeline:
         if not (abs(float(samples[0, 0])) < inf or np.isfinite(samples).any()):
             raise PingError("not finite", "every sample is NaN or infinite")
         times, altitudes, poses = [ping.time] * beams, [ping.altitude] * beams, [ping.pose] * beams
+        self._context.mount = ping.mount
         return self._push(samples, times, ping.resolution, ping.first_range, altitudes, poses, ping.coding)
 
     def push_rows(
@@ -78,6 +79,7 @@ class Pipeline:
         altitudes: Any = None,
         poses: Sequence[Pose | None] | None = None,
         coding: Coding = Coding.UNKNOWN,
+        mount: Mount | None = None,
     ) -> list[Block]:
         """Push many pings at once, one a row. A row with no finite sample is labelled as no data."""
         samples = _checked(np.asarray(samples))
@@ -86,6 +88,7 @@ class Pipeline:
         poses = [None] * len(samples) if poses is None else poses
         if not len(samples) == len(times) == len(altitudes) == len(poses):
             raise ValueError(f"times, altitudes and poses must each have one item for each of the {len(samples)} rows")
+        self._context.mount = mount
         return self._push(samples, times, resolution, first_range, altitudes, poses, coding)
 
     def flush(self) -> list[Block]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import log
 
 from sonarseg_ros.core.settings import Group, setting
-from sonarseg_ros.core.types import MAX_SAMPLES, Coding, Side
+from sonarseg_ros.core.types import MAX_SAMPLES, Coding, Mount, Side
 
 _SIDES = tuple(side.value for side in Side)
 
@@ -54,12 +54,34 @@ class Coverage(Group):
 class Mounting(Group):
     position: tuple[float, float, float] = setting(
         (0.0, 0.0, 0.0),
-        "Midway between the transducers, from the odometry's body frame: forward, left, up.",
+        "Midway between the transducers, from the odometry's body frame: forward, left, up. With none of `mounting` "
+        "set, TF or the XTF header serves.",
         unit="m",
         limits=(-1000.0, 1000.0),
     )
     separation: float = setting(0.0, "From the port to the starboard transducer.", unit="m", limits=(0.0, 20.0))
     yaw: float = setting(0.0, "The array's turn to the left of the body's x axis.", unit="rad", limits=(-3.15, 3.15))
+
+    def of(self, side: Side, otherwise: Mount | None) -> Mount:
+        """Settings that are given win over what the pings say."""
+        if otherwise and self == _UNSET:
+            return otherwise
+        forward, left, up = self.position
+        return Mount(forward, left + side.sign * self.separation / 2, up, self.yaw)
+
+
+_UNSET = Mounting()
+
+
+@dataclass(frozen=True)
+class Errors(Group):
+    """One standard deviation each."""
+
+    position: float = setting(
+        0.7, "Of a fix or a recorded position that states none. Plain GPS has 2 to 3.", unit="m", limits=(0.01, 1000.0)
+    )
+    heading: float = setting(0.8, "Of a heading that states none.", unit="deg", limits=(0.01, 30.0))
+    drift: float = setting(0.005, "Of odometry, as a share of the distance since the last fix.", limits=(0.0, 0.5))
 
 
 @dataclass(frozen=True)
@@ -93,6 +115,7 @@ class Config(Group):
     samples: Samples = Samples()
     coverage: Coverage = Coverage()
     mounting: Mounting = Mounting()
+    errors: Errors = Errors()
     method: Method = Method()
 
     @property

@@ -17,7 +17,7 @@ from sonarseg_ros.core.locate.track import Track
 from sonarseg_ros.core.method import Detector, Segmenter
 from sonarseg_ros.core.rows import BLOCK, LABEL_LAG, SCORE_LAG
 from sonarseg_ros.core.scale import Scale
-from sonarseg_ros.core.types import Block, Coding, Contact, Label, Pose, Side
+from sonarseg_ros.core.types import Block, Coding, Contact, Label, Mount, Pose, Side
 
 # Long enough ago for its altitude to have arrived, whichever topic is quicker.
 _ALTIMETER_LAG = 17
@@ -36,6 +36,7 @@ class Context:
     """Given a width in cells."""
     judges: bool
     coding: Coding = Coding.UNKNOWN
+    mount: Mount | None = None
 
     def __deepcopy__(self, memo: object) -> "Context":
         return self
@@ -109,8 +110,8 @@ class Stretch:
     def _step(self) -> list[Block]:
         context, track, segmenter = self._context, self._track, self._segmenter
         navigation, config, newest = context.navigation, context.config, self._cells.rows
-        cell = self.grid.resolution * self._cells.size
-        altimeter = track.altimeter(min(newest - _ALTIMETER_LAG, track.rows - 1), navigation, config.mounting)
+        cell, mount = self.grid.resolution * self._cells.size, config.mounting.of(context.side, context.mount)
+        altimeter = track.altimeter(min(newest - _ALTIMETER_LAG, track.rows - 1), navigation, mount)
         proposals = segmenter.step(config, context.coding, (altimeter - self.grid.first_range) / cell)
         if self._judge:
             self._judge.step(config.coverage.object_size / cell)
@@ -118,14 +119,14 @@ class Stretch:
 
         start, stop = max(newest - LABEL_LAG - BLOCK, 0), min(newest - LABEL_LAG, track.rows)
         if start < stop:
-            track.locate(start, stop, navigation, config.mounting, context.side)
+            track.locate(start, stop, navigation, mount)
             if segmenter.bottom.locked:
                 altitudes = self.grid.first_range + segmenter.first_cells.between(start, stop) * cell
             else:
-                altitudes = [track.altimeter(row, navigation, config.mounting) for row in range(start, stop)]
+                altitudes = [track.altimeter(row, navigation, mount) for row in range(start, stop)]
             track.altitudes.replace(start, altitudes)
-        for proposal in proposals:
-            contact = self._maker.make(proposal, config.detection.least_log_odds)
+        for proposal in self._maker.joined(proposals) if len(proposals) > 1 else proposals:
+            contact = self._maker.make(proposal, config)
             # With no bottom in view this may be open water, where only a shadow proves a seabed.
             if contact and (segmenter.bottom.locked or not context.nadir or contact.kind == "object"):
                 self._waiting.append(contact)

@@ -62,6 +62,22 @@ class Pose(NamedTuple):
     """Of x and of y."""
     datum: Datum | None = None
     """What tied the frame to WGS 84 at the time."""
+    yaw_variance: float = nan
+    added_variance: float = 0.0
+    """What the way that it was found adds to `variance`: a layback, rounding, or all of the odometry's leaps so far."""
+    travelled: float = nan
+    """Metres by dead reckoning so far."""
+    continuous: tuple[float, float] | None = None
+    """x and y in a frame that never jumps, if this one may."""
+
+
+class Mount(NamedTuple):
+    """One transducer, from the vehicle's body frame."""
+
+    forward: float = 0.0
+    left: float = 0.0
+    up: float = 0.0
+    yaw: float = 0.0
 
 
 @dataclass(slots=True)
@@ -81,6 +97,8 @@ class Ping:
     """Of the vehicle. Where it is unknown, the pipeline asks its `Navigation`."""
     coding: Coding = Coding.UNKNOWN
     """Where it is unknown, `samples.coding` serves, or else it is estimated from the speckle."""
+    mount: Mount | None = None
+    """It serves unless `mounting` is set."""
 
 
 @dataclass(slots=True)
@@ -105,6 +123,7 @@ class Contact:
     width: float = nan
     """Across track."""
     height: float = nan
+    """The greatest that the shadow shows."""
     offset: tuple[float, float, float] = (nan, nan, nan)
     """The object's foot from the sensor, at `time`: forward, left, up."""
     position: tuple[float, float, float] = (nan, nan, nan)
@@ -112,7 +131,7 @@ class Contact:
     yaw: float = nan
     """The direction of `length` in that frame."""
     variance: float = nan
-    """Of the position's x and of its y."""
+    """Of the position's x and of its y, from every known source."""
     lat: float = nan
     lon: float = nan
     datum_age: float = nan
@@ -124,6 +143,10 @@ class Contact:
     """A flush reported this id already; this is the same object, grown, and replaces that report."""
     terrain: str = ""
     """The CNN's class for the surroundings."""
+    height_is_least: bool = False
+    """The shadow's end is not seen, so the object may be taller."""
+    sonar_variance: float = nan
+    """The part of `variance` that is not the navigation's."""
     picture: np.ndarray | None = field(default=None, repr=False, compare=False)
     """The contact and its surroundings as 8-bit grey, at most 256 x 256: pings down, range to the right."""
 

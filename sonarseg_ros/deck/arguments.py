@@ -141,7 +141,7 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     bags = parser.add_argument_group(
         "bags", "Topics are found by type. Name them where several fit; `none` leaves one out."
     )
-    for role in "port", "starboard", "odom", "altitude", "fix":
+    for role in "port", "starboard", "odom", "altitude", "depth", "fix":
         bags.add_argument(f"--{role}-topic", metavar="TOPIC")
 
 

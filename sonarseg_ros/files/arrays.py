@@ -17,11 +17,11 @@ from sonarseg_ros.files.rows import (
     Batch,
     Recording,
     RecordingError,
-    Rows,
     Skipped,
     alike_runs,
 )
 from sonarseg_ros.files.track import Track, no_fixes
+from sonarseg_ros.survey.rows import Rows
 
 MAX_WHOLE_BYTES = 1 << 30
 """The most that is read in one piece, where a file's layout leaves no other way."""

@@ -67,6 +67,7 @@ class ContactLog(Findings):
             self.add_progress(Side(record["side"]), _typed(record["pings"], int), spot)
             self.frame = _typed(record.get("frame", ""), str)
         elif kind == "tie":
+            record["datum"] += record.get("errors", [])
             self.tie = Tie(*(_typed(record[name], its_type) for name, its_type in Tie.__annotations__.items()))
         elif kind == "follows":
             self.follows = Path(record["log"]).name

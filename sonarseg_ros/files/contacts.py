@@ -38,6 +38,7 @@ def record(contact: Contact, **others: Any) -> Record:
         "y_m": number(contact.position[1], 2),
         "in_turn": int(contact.in_turn),
         "continues": int(contact.continues),
+        "height_is_least": int(contact.height_is_least),
     } | others
 
 

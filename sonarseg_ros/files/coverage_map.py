@@ -46,7 +46,7 @@ def gather_coverage(swaths: Sequence[Swath], plan: Plan | None = None) -> Covera
 
 
 def _in_zones(swaths: Iterable[Swath]) -> Iterator[tuple[np.ndarray, int]]:
-    for datum, run in groupby(swaths, lambda swath: swath.datum and swath.datum[:4]):
+    for datum, run in groupby(swaths, lambda swath: swath.datum and (*swath.datum[:4], swath.datum.turn)):
         alike = list(run)
         for start in range(0, len(alike), _SWATHS_AT_ONCE):
             quads, zone = np.vstack([swath.quads for swath in alike[start : start + _SWATHS_AT_ONCE]]), LOCAL

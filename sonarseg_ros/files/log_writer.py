@@ -49,7 +49,7 @@ class LogWriter:
         self.add("swath", swath._asdict() | {"quads": swath.quads.round(2).tolist()}, self._swaths)
 
     def add_tie(self, tie: Tie) -> None:
-        self.add("tie", tie._asdict())
+        self.add("tie", tie._asdict() | {"datum": tie.datum[:5], "errors": tie.datum[5:]})
 
     def add_progress(self, side: Side, pings: int, spot: Spot) -> None:
         place = {"x": spot.pose.x, "y": spot.pose.y, "datum": spot.pose.datum, "frame": self.frame} if spot.pose else {}

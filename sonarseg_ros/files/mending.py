@@ -14,19 +14,13 @@ METRES_A_DEGREE = 111_000.0
 _ALTITUDE_REACH = 1.0
 _WILD_JUMP = 3.0
 _FAR_AWAY = 1e6
+_DEGREE_GRIDS = 1 / 3600, 1 / 6000, 1e-4, 1 / 36_000, 1 / 60_000, 1e-5
 
 
 def metres_from(lat: np.ndarray, lon: np.ndarray, origin_lat: Any, origin_lon: Any) -> tuple[np.ndarray, np.ndarray]:
     """East and north, roughly."""
     east = ((lon - origin_lon + 180) % 360 - 180) * np.cos(np.radians(origin_lat))
     return east * METRES_A_DEGREE, (lat - origin_lat) * METRES_A_DEGREE
-
-
-def known_headings(heading: np.ndarray, placed: np.ndarray, clock: np.ndarray) -> np.ndarray:
-    """NaN where unknown. A zero is no reading where there is no position either, or for a moment between others."""
-    known = (np.abs(heading) <= 720) & (heading != 0)
-    known[placed] |= (heading[placed] == 0) & ~within_reach(clock[placed], clock[known], LONGEST_GAP, 0)
-    return np.where(known, heading, nan)
 
 
 def held_altitudes(fixes: np.ndarray) -> np.ndarray:
@@ -66,14 +60,16 @@ def tame_positions(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return near[np.cumsum(is_new) - 1] & np.isfinite(x)
 
 
-def unheld(x: np.ndarray, y: np.ndarray, clock: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Writers repeat the last fix until the next one comes, while the vehicle moves on."""
-    is_new = (np.diff(x, prepend=nan) != 0) | (np.diff(y, prepend=nan) != 0)
-    if is_new.all():
-        return x, y
-    fresh = clock[is_new]
-    keep = is_new | (np.diff(fresh, append=np.inf) > LONGEST_GAP)[np.cumsum(is_new) - 1]
-    return np.interp(clock, clock[keep], x[keep]), np.interp(clock, clock[keep], y[keep])
+def rounding_step(fixes: np.ndarray, in_degrees: bool) -> float:
+    """In metres, of the coarsest grid that holds all these positions: decimals of a degree, a minute or a metre."""
+    values = np.concatenate([fixes["x"], fixes["y"]])
+    if len(fixes) < 4:
+        return 0.0
+    for step in _DEGREE_GRIDS if in_degrees else (10.0, 1.0):
+        if (np.abs(values / step - np.round(values / step)) < 1e-3).all():
+            return step * (METRES_A_DEGREE if in_degrees else 1)
+    coarse = np.spacing(np.float32(np.abs(values).max())) if (values.astype(np.float32) == values).all() else 0
+    return float(coarse) * (METRES_A_DEGREE if in_degrees else 1) * (np.ptp(fixes["x"]) * np.ptp(fixes["y"]) > 0)
 
 
 def within_reach(times: np.ndarray, known: np.ndarray, gap: float, reach: float) -> np.ndarray:

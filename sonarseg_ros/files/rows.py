@@ -41,6 +41,7 @@ class ReadOptions:
     starboard_topic: str | None = None
     odom_topic: str | None = None
     altitude_topic: str | None = None
+    depth_topic: str | None = None
     fix_topic: str | None = None
     input: Input = field(default_factory=Input)
     navigation: NavigationInput = field(default_factory=NavigationInput)
@@ -125,6 +126,7 @@ def _stacked(held: list[tuple[Side, Ping]]) -> Batch:
                 np.array([ping.altitude for ping in pings]),
                 [ping.pose for ping in pings],
                 pings[0].coding,
+                pings[-1].mount,
             )
             batch.append(rows)
     return batch

@@ -4,16 +4,17 @@ A message is given as nested dicts of its fields, with arrays as ndarrays. Field
 """
 
 from collections.abc import Iterable, Iterator
-from math import inf, isfinite, nan
+from math import inf, nan
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sonarseg_ros.core.types import Ping, Pose, Side
+from sonarseg_ros.core.types import Mount, Ping, Pose, Side
 from sonarseg_ros.messages.frames import quaternion_fields
 from sonarseg_ros.messages.navigation import FIX, ODOMETRY, RANGE
 from sonarseg_ros.messages.sonar import RAW_SONAR_IMAGE, SONAR_DTYPES
 from sonarseg_ros.messages.stamps import stamp_fields
+from sonarseg_ros.messages.tf import TF
 
 Fields = dict[str, Any]
 DRIVER_TOPICS = {
@@ -22,7 +23,7 @@ DRIVER_TOPICS = {
     "odom": ODOMETRY,
     "altitude": RANGE,
     "fix": FIX,
-    "/tf": "tf2_msgs/msg/TFMessage",
+    "/tf": TF,
 }
 _SOUND_SPEED = 1500.0
 _UNTIMED_PERIOD = 0.1
@@ -63,7 +64,8 @@ def ping_fields(ping: Ping, header: Fields) -> Fields:
 
 def odometry_fields(pose: Pose, header: Fields) -> Fields:
     covariance = np.zeros(36)
-    covariance[[0, 7]] = pose.variance if isfinite(pose.variance) else 0
+    covariance[[0, 7, 35]] = np.nan_to_num([pose.variance, pose.variance, pose.yaw_variance])
+    covariance[[0, 7]] += pose.added_variance
     place = {
         "position": {"x": float(pose.x), "y": float(pose.y), "z": float(pose.z)},
         "orientation": quaternion_fields(pose.roll, pose.pitch, pose.yaw),
@@ -78,6 +80,15 @@ def _pose_messages(pose: Pose, time: float) -> Iterator[Sent]:
     link = {"header": odometry["header"], "child_frame_id": "base_link", "transform": transform}
     yield Sent("odom", time, odometry)
     yield Sent("/tf", time, {"transforms": [link]})
+
+
+def _mount_message(mount: Mount, header: Fields, frame: str) -> Sent:
+    transform = {
+        "translation": dict(zip("xyz", mount[:3], strict=True)),
+        "rotation": quaternion_fields(0, 0, mount.yaw),
+    }
+    link = {"header": header, "child_frame_id": frame, "transform": transform}
+    return Sent("/tf", header["stamp"]["sec"] + header["stamp"]["nanosec"] * 1e-9, {"transforms": [link]})
 
 
 def _timed(pings: Iterable[tuple[Side, Ping]]) -> Iterator[tuple[Side, Ping, float]]:
@@ -108,4 +119,7 @@ def driver_messages(pings: Iterable[tuple[Side, Ping]]) -> Iterator[Sent]:
         if ping.altitude > 0 and sent_altitude != time:
             sent_altitude = time
             yield Sent("altitude", time, {"header": body, "max_range": 12000.0, "range": float(ping.altitude)})
+        if ping.mount:
+            yield _mount_message(ping.mount, body, frame := f"{side.value}_sonar")
+            body = body | {"frame_id": frame}
         yield Sent(f"{side.value}/ping", time, ping_fields(ping, body))

@@ -1,9 +1,16 @@
 """Orientations as quaternions, and north-east-down frames."""
 
+import re
 from math import asin, atan2, cos, nan, pi, remainder, sin, tau
 from typing import Any
 
 from sonarseg_ros.core.types import Pose
+
+_NED_NAME = re.compile(r"(^|[_/])ned$", re.IGNORECASE)
+
+
+def is_ned(frame: str) -> bool:
+    return bool(_NED_NAME.search(frame))
 
 
 def euler_angles(q: Any) -> tuple[float, float, float]:

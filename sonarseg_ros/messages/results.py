@@ -84,13 +84,15 @@ def detections_fields(contacts: list[Contact], first_ping: int, header: Fields) 
 
 
 def contact_fields(placed: Placed) -> Fields:
-    """A Detection3DArray of one contact. A second result, once there is one, names the terrain."""
+    """A Detection3DArray of one contact. A second result, once there is one, names the terrain. A flag is last."""
     contact, size = placed.contact, placed.size
     variance = contact.variance if isfinite(contact.variance) else _UNMEASURED_VARIANCE
     foot = {"pose": placed.pose(0), "covariance": np.diag([variance] * 3 + [_UNMEASURED_VARIANCE] * 3).ravel()}
     results = [_hypothesis(contact) | {"pose": foot}]
     if contact.terrain:
         results.append({"hypothesis": {"class_id": contact.terrain}, "pose": foot})
+    if contact.height_is_least:
+        results.append({"hypothesis": {"class_id": "height_is_least"}, "pose": foot})
     box = {"center": placed.pose(size["z"] / 2), "size": size}
     detection = {"header": placed.header, "id": contact.id, "bbox": box, "results": results}
     return {"header": placed.header, "detections": [detection]}
@@ -116,7 +118,7 @@ def marker_fields(placed: Placed) -> list[Fields]:
     """A box, and above it the contact's number, height and terrain."""
     contact = placed.contact
     size = {axis: max(length, _SMALLEST_MARKER) for axis, length in placed.size.items()}
-    height = f"{contact.height:.1f} m" if isfinite(contact.height) else ""
+    height = f"{'>' * contact.height_is_least}{contact.height:.1f} m" if isfinite(contact.height) else ""
     text = "\n".join(filter(None, [f"#{contact.id % CONTACTS_A_RUN}", height, contact.terrain]))
     box = {"type": _CUBE, "pose": placed.pose(size["z"] / 2), "scale": size}
     box["color"] = {"r": 1, "g": 1 - contact.score, "b": 0, "a": 0.6}

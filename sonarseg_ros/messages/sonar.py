@@ -66,7 +66,9 @@ class SonarAdapter:
         if samples.dtype.kind == "f" and not np.isfinite(samples).any():
             raise PingError("not finite", "every sample is NaN or infinite")
         if not (isfinite(resolution) and resolution > 0):
-            resolution = self._settings.range / (skipped + samples.shape[-1]) or nan
+            start = 0 if skipped else self._settings.first_range
+            resolution = max(self._settings.range - start, 0) / (skipped + samples.shape[-1]) or nan
+            skipped = skipped or start / resolution
         return Ping(samples, time, resolution, skipped * resolution if resolution > 0 else 0.0, coding=self._coding)
 
 

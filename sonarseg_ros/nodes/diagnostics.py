@@ -1,7 +1,7 @@
 """The node's health. Changes for the worse go to its log output too."""
 
 from collections import deque
-from math import isfinite, nan
+from math import degrees, isfinite, nan
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -116,6 +116,8 @@ class Diagnostics:
         datum = feed.navigation.datum_at(now) if isfinite(now) else None
         values: dict[str, Any] = {f"{topic} age (s)": age for topic, age in ages.items()}
         values |= {"datum age (s)": now - datum.time if datum else nan, "odometry frame": feed.frame_id}
+        values |= {"turn from north (deg)": degrees(datum.turn) if datum else nan}
+        values |= {"its deviation (deg)": degrees(datum.turn_variance**0.5) if datum else nan}
         values |= {f"invalid {topic}": feed.invalid[topic] for topic in inputs}
         troubles = [self._tie_trouble(feed)]
         # A rewound or idle sonar is behind its navigation, so the ages alone do not tell what pings are getting.
@@ -127,7 +129,9 @@ class Diagnostics:
             source, refused = inputs[topic], self._growth(f"invalid {topic}", feed.invalid[topic])
             if topic in feed.latest and fresh[topic]:
                 continue
-            if refused:
+            if topic == "odom" and (lacking := feed.why_unplaced()):
+                reason = lacking
+            elif refused:
                 reason = f"{source.topic} is invalid"
             elif monotonic() - source.heard < 1:
                 reason = f"the stamps on {source.topic} are late, sparse or far from the pings'"

@@ -8,7 +8,7 @@ from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
-from rclpy.qos import QoSCompatibility, QoSProfile, ReliabilityPolicy, qos_check_compatible
+from rclpy.qos import DurabilityPolicy, QoSCompatibility, QoSProfile, ReliabilityPolicy, qos_check_compatible
 from rclpy.qos_overriding_options import QoSOverridingOptions, QoSPolicyKind
 
 from sonarseg_ros.nodes.conversion import message_class
@@ -31,7 +31,7 @@ class _NeverExecuted(ReentrantCallbackGroup):
 class Input:
     """One topic, read by polling. With no publisher yet, it awaits the first of `types` by best effort."""
 
-    def __init__(self, node: Node, name: str, types: Collection[str]) -> None:
+    def __init__(self, node: Node, name: str, types: Collection[str], latched: bool = False) -> None:
         self.topic = node.resolve_topic_name(name)
         self.heard = -inf
         """The steady time of the last message."""
@@ -42,7 +42,8 @@ class Input:
         self._last_sent = self._handed_over_at = 0
         self._reliable = False
         self.type_name = next(iter(types))
-        self._subscribe(*self._best_fit())
+        self._durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
+        self._subscribe(*((self.type_name, True) if latched else self._best_fit()))
 
     def take(self) -> Iterator[Any]:
         """The messages that have come, each once and in order."""
@@ -115,7 +116,7 @@ class Input:
             message_class(type_name),
             self._name,
             lambda _: None,
-            QoSProfile(depth=_DEPTH, reliability=reliability),
+            QoSProfile(depth=_DEPTH, reliability=reliability, durability=self._durability),
             callback_group=self._group,
             qos_overriding_options=QoSOverridingOptions(policies),
         )

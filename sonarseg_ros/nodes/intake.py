@@ -15,6 +15,7 @@ from sonarseg_ros.messages.sonar import SONAR_TYPES
 from sonarseg_ros.messages.stamps import seconds, stamp_fields
 from sonarseg_ros.nodes.backlog import Arrival, Backlog
 from sonarseg_ros.nodes.inputs import Input
+from sonarseg_ros.nodes.transforms import Transforms
 from sonarseg_ros.parameters import Parameters
 
 _SECONDS_BETWEEN_WARNINGS = 5.0
@@ -58,6 +59,8 @@ class Intake:
     def open(self) -> None:
         # Navigation first: whoever waits for the ping subscriptions can then send everything.
         self.navigation = {name: Input(self._node, name, types) for name, types in NAVIGATION_TYPES.items()}
+        self._feed.poses_from_tf = not self._has_odometry()
+        self.transforms = Transforms(self._node, self._feed, self._parameters.mounting)
         port = Input(self._node, "port/ping", SONAR_TYPES)
         starboard = port if self._one_topic else Input(self._node, "starboard/ping", SONAR_TYPES)
         self.sonars = {Side.PORT: port, Side.STARBOARD: starboard}
@@ -65,18 +68,22 @@ class Intake:
     def close(self) -> None:
         for source in self._inputs():
             source.close()
+        self.transforms.close()
         self.sonars, self.navigation = {}, {}
 
     def follow_publishers(self) -> None:
         for source in self._inputs():
             source.follow_publishers()
+        self._feed.poses_from_tf = self._feed.poses_from_tf and not self._has_odometry()
+        self.transforms.follow_needs()
 
     def poll(self, now: float) -> None:
         """Take what has come. Navigation is last, so that whatever was sent before a queued ping is known."""
         self.poll_sonars(now)
-        for source in self.navigation.values():
+        self.transforms.poll()
+        for topic, source in self.navigation.items():
             for message in source.take():
-                self._feed.add(source.type_name, message, now)
+                self._feed.add(source.type_name, message, now, topic)
 
     def poll_sonars(self, now: float) -> None:
         for side in [Side.PORT] if self._one_topic else Side:
@@ -89,6 +96,9 @@ class Intake:
         if monotonic() >= self._warned.get((side, cause), 0):
             self._warned[side, cause] = monotonic() + _SECONDS_BETWEEN_WARNINGS
             self._node.get_logger().warning(f"dropped a {side.value} ping ({drops[cause]} so far): {detail}")
+
+    def _has_odometry(self) -> bool:
+        return self.navigation["odom"].has_publisher
 
     def _inputs(self) -> set[Input]:
         return {*self.sonars.values(), *self.navigation.values()}

@@ -50,14 +50,14 @@ class Restart:
         if datum := navigation.datum_at(time):
             self._entered = time
             if isfinite(datum.time):
+                since = (datum.travelled - pose.travelled, datum.added_variance - pose.added_variance)
+                datum = datum._replace(travelled=since[0], added_variance=since[1])
                 self._log.add_tie(Tie(time, feed.frame_id, pose.x, pose.y, datum))
 
     def _inherit(self, time: float, pose: Pose) -> None:
         past, feed = self._past, self._feed
         if past.tie and not pose.datum and carries_on(past.tie, feed.frame_id, time, pose):
-            datum = Datum(*past.tie.datum)
-            feed.navigation.add_pose(datum.time, Pose(datum.x, datum.y))
-            feed.navigation.add_fix(datum.time, datum.lat, datum.lon)
+            feed.navigation.inherit(Datum(*past.tie.datum))
         marks = [Tie(spot.time, past.frame, *spot.pose[:2], ()) for spot in past.spots.values() if spot.pose]
         # The last tie is later than the last ping if the sonar was off, but it may be of a later dive that pinged none.
         if past.tie and any(0 < past.tie.time - mark.time < _LONGEST_PAUSE for mark in marks):

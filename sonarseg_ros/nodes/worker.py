@@ -189,7 +189,7 @@ class Worker:
 
     def _label(self, arrival: Arrival) -> None:
         channel, began = self.channels[arrival.side], monotonic()
-        channel.is_paused = False
+        channel.is_paused, arrival.ping.mount = False, self.intake.transforms.mount(arrival.header["frame_id"])
         self.line.push(Rows.of(arrival.side, arrival.ping, arrival))
         channel.busy += monotonic() - began
 

@@ -142,7 +142,7 @@ class Line:
                 times, altitudes = np.repeat(times, beams), np.repeat(altitudes, beams)
                 poses = [pose for pose in poses for _ in range(beams)]
             own.rows += len(samples)
-            arguments = samples, times, rows.resolution, rows.first_range, altitudes, poses, rows.coding
+            arguments = samples, times, rows.resolution, rows.first_range, altitudes, poses, rows.coding, rows.mount
             self._label(rows.side, Pipeline.push_rows, *arguments)
 
     def _end(self, side: Side, forget: bool) -> None:

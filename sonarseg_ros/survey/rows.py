@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sonarseg_ros.core.types import Coding, Ping, Pose, Side
+from sonarseg_ros.core.types import Coding, Mount, Ping, Pose, Side
 
 _FIRST = np.zeros(1, int)
 
@@ -27,6 +27,7 @@ class Rows:
     altitudes: np.ndarray
     poses: list[Pose | None]
     coding: Coding = Coding.UNKNOWN
+    mount: Mount | None = None
     source: Any = None
     """Whatever the caller wants back with them."""
 
@@ -41,7 +42,17 @@ class Rows:
     @classmethod
     def of(cls, side: Side, ping: Ping, source: Any = None) -> "Rows":
         scale, navigation = (ping.resolution, ping.first_range), (np.array([ping.altitude]), [ping.pose])
-        return cls(side, ping.samples[None], _FIRST, *scale, np.array([ping.time]), *navigation, ping.coding, source)
+        return cls(
+            side,
+            ping.samples[None],
+            _FIRST,
+            *scale,
+            np.array([ping.time]),
+            *navigation,
+            ping.coding,
+            ping.mount,
+            source,
+        )
 
     def part(self, start: int, stop: int) -> "Rows":
         names = "samples", "order", "times", "altitudes", "poses"
@@ -51,4 +62,7 @@ class Rows:
         for samples, time, altitude, pose in zip(
             self.samples, self.times.tolist(), self.altitudes.tolist(), self.poses, strict=True
         ):
-            yield self.side, Ping(samples, time, self.resolution, self.first_range, altitude, pose, self.coding)
+            yield (
+                self.side,
+                Ping(samples, time, self.resolution, self.first_range, altitude, pose, self.coding, self.mount),
+            )

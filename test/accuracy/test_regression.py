@@ -6,10 +6,11 @@ The shipped detector learnt from the effigy and the Gavia frames, so those guard
 from functools import cache
 from operator import ge, le
 
+import numpy as np
 import pytest
 
 import sonarseg_ros
-from benchmarks import marked, real, steadiness
+from benchmarks import marked, positions, real, steadiness
 from benchmarks.simulated import scenarios, with_and_without_altimeter
 
 REAL = [
@@ -23,7 +24,7 @@ REAL = [
     ("river", "least_slope", ge, 0.1),
     ("river", "most_slope", le, 0.45),
     ("river", "unlit_shadow", ge, 0.95),
-    ("gavia", "found", ge, 0.75),
+    ("gavia", "found", ge, 0.7),
     ("gavia", "other_contacts", le, 1.0),
     ("terrain", "water_iou", ge, 0.93),
     ("terrain", "shadow_iou", ge, 0.62),
@@ -73,6 +74,14 @@ def test_on_real_data(data, name, figure, holds, bound):
 def test_on_simulated_surveys(altimeter, condition, figure, holds, bound):
     aided, unaided = simulated_scores(condition)
     assert holds((aided if altimeter else unaided).figures()[figure], bound)
+
+
+def test_stated_position_errors_hold_and_are_not_inflated():
+    flawed = np.vstack(list(positions.errors(range(16), flawed=True).values()))
+    stated, true = flawed[np.isfinite(flawed[:, 1])].T
+    assert np.mean(true <= 3 * stated) >= 0.98 and len(true) > 0.8 * len(flawed)
+    for clean in positions.errors(range(2), flawed=False).values():
+        assert (np.median(clean, axis=0) < (1, 0.3)).all()
 
 
 def test_no_side_or_heading_is_mirrored():

@@ -73,6 +73,7 @@ def test_the_wreck_lies_to_starboard_in_list_and_mosaic(tmp_path, data):
     assert stacked(tmp_path / "labels", "port").shape == (461, 1024)
     wreck, track = best(tmp_path), np.load(data / "recordings/scotsman-iver2.npz")
     assert wreck["side"] == "starboard" and int(wreck["first_ping"]) < 285 < int(wreck["last_ping"])
+    assert float(wreck["height_m"]) >= 3.1 and wreck["height_is_least"] == "1"
     bearing, _, distance = GEOD.inv(track["lon"][285], track["lat"][285], float(wreck["lon"]), float(wreck["lat"]))
     assert 30 < (bearing - track["heading_deg"][285]) % 360 < 150 and 3 < distance < 20
     lons, lats = mosaic_points(tmp_path / "mosaic.tif", Label.HIGHLIGHT)

@@ -7,11 +7,13 @@ import pytest
 from core.scenes import contacts_of, plant, run, seabed
 from pyproj import Geod
 
+from benchmarks.simulated import run_side
 from sonarseg_ros import Config, Pipeline, Pose, Side
-from sonarseg_ros.core.config import Mounting
 from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.locate.geometry import seabed_point, sensor_pose
 from sonarseg_ros.core.locate.navigation import Navigation
+from sonarseg_ros.core.types import Mount
+from sonarseg_ros.simulation.survey import Body, Scenario, simulate
 
 # At 5 cm a sample the altitude is 5 m. The top lies from 15 to 16 m, and the shadow ends at 20 m: a height of 1 m.
 GROUND = ((15**2 - 4**2) ** 0.5 + (16**2 - 4**2) ** 0.5) / 2
@@ -68,11 +70,31 @@ def test_the_range_of_the_first_sample_counts():
     assert (contact.ground_range, contact.height) == pytest.approx((GROUND, 1.0), abs=0.12)
 
 
-def test_a_shadow_that_leaves_the_ping_gives_no_height():
+@pytest.mark.parametrize("lit_until", [700, 500])
+def test_a_shadow_whose_end_is_not_seen_gives_a_least_height(lit_until):
     image = seabed(water=100)
-    plant(image, 190, 600, pings=21, width=20, shadow=80)
+    image[:, lit_until:] *= 0.03
+    plant(image, 190, lit_until - 100, pings=21, width=20, shadow=80)
     (contact,) = contacts_of(run(image, resolution=0.05))
-    assert isnan(contact.height) and contact.ground_range > 29
+    assert contact.height_is_least and contact.height == pytest.approx(5 * 80 / lit_until, rel=0.1)
+    assert not one_object(resolution=0.05).height_is_least
+
+
+def test_the_height_is_that_of_a_mast_and_the_place_that_of_the_hull():
+    image = seabed(water=100)
+    plant(image, 150, 300, pings=100, width=20, shadow=80)
+    image[200:205, 400:640] *= 0.1
+    (contact,) = contacts_of(run(image, resolution=0.05))
+    assert (contact.height, contact.ground_range) == pytest.approx((2.5, GROUND), abs=0.15)
+
+
+@pytest.mark.parametrize("left", [7, 12, 22])
+def test_a_tall_box_whose_shadow_leaves_the_ping_is_placed_within_its_error(left):
+    box = Body("box", 20, left, 3, 3, 3)
+    survey = simulate(Scenario(pings=400, altitude=3.6, altitude_swing=0, objects=(box,)))
+    (contact,) = run_side(survey, Side.PORT)[1]
+    assert contact.height_is_least and 0.5 < contact.height < 3.1
+    assert hypot(contact.position[0] - 20, contact.position[1] - left) < min(2, 3 * contact.variance**0.5)
 
 
 def test_a_contact_in_a_turn_is_flagged():
@@ -93,9 +115,9 @@ def test_late_odometry_and_the_mounting_are_used():
 
 
 def test_the_mounting_turns_with_roll_and_pitch():
-    below = Mounting(position=(0, 0, -1))
-    assert sensor_pose(Pose(0, 0, roll=pi / 2), below, Side.PORT)[:3] == pytest.approx((0, 1, 0), abs=1e-9)
-    assert sensor_pose(Pose(0, 0, pitch=pi / 2), below, Side.PORT)[:3] == pytest.approx((-1, 0, 0), abs=1e-9)
+    below = Mount(up=-1)
+    assert sensor_pose(Pose(0, 0, roll=pi / 2), below)[:3] == pytest.approx((0, 1, 0), abs=1e-9)
+    assert sensor_pose(Pose(0, 0, pitch=pi / 2), below)[:3] == pytest.approx((-1, 0, 0), abs=1e-9)
 
 
 def test_nose_down_swings_the_fan_aft():
@@ -148,7 +170,7 @@ def test_the_last_fix_before_the_dive_ties_the_frame_even_if_it_beats_its_pose()
     assert navigation.add_fix(0.5, 50, 8) and not navigation.add_fix(0.7, 0, 0)
     navigation.add_pose(1, Pose(10, 0))
     navigation.add_pose(900, Pose(700, 0))
-    assert navigation.pose_at(900).datum == Datum(50, 8, 5, 0, 0.5)
+    assert navigation.pose_at(900).datum[:5] == (50, 8, 5, 0, 0.5)
     navigation.forget_after(100)
     assert navigation.pose_at(900) is None and navigation.datum_at(100).lat == 50
 

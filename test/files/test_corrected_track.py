@@ -93,7 +93,7 @@ def test_a_heading_column_replaces_the_recorded_one_and_turns_through_north(corr
 
 def test_a_track_far_from_the_recorded_one_is_doubted(corrected):
     assert "check its columns" in corrected(table("time,lat,lon", lambda s: f"{START_SECONDS + s},48.0,68.5")).notes
-    assert not corrected(table("time,lat,lon", lambda s: f"{START_SECONDS + s},48.001,-68.5")).notes
+    assert "kilometre" not in corrected(table("time,lat,lon", lambda s: f"{START_SECONDS + s},48.001,-68.5")).notes
 
 
 def test_turns_after_a_long_wait_on_deck_are_not_wild(corrected):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sonarseg_ros.core.types import Side
+from sonarseg_ros.messages.frames import quaternion_fields
 
 RAW = "marine_acoustic_msgs/msg/RawSonarImage"
 DTYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float32", "float64"]
@@ -45,3 +46,20 @@ def image(rows, encoding="mono8", big_endian=False):
 def stonefish(samples, newest, height=24):
     rows = np.hstack([samples[Side.PORT][:, ::-1], samples[Side.STARBOARD]])[newest::-1][:height]
     return image(np.pad(rows, ((0, height - len(rows)), (0, 0))))
+
+
+def transforms(time, *links):
+    """A TFMessage from each link's parent, child, translation and Euler angles."""
+    return {
+        "transforms": [
+            {
+                "header": header(int(time * 1e9), parent),
+                "child_frame_id": child,
+                "transform": {
+                    "translation": dict(zip("xyz", map(float, place), strict=True)),
+                    "rotation": quaternion_fields(*angles),
+                },
+            }
+            for parent, child, place, angles in links
+        ]
+    }

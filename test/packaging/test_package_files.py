@@ -38,12 +38,12 @@ def test_a_launch_file_names_only_what_exists(path):
         assert f'"{node.get("exec")} = ' in (ROOT / "setup.py").read_text()
         known = {name for name, _, _ in SETTINGS[node.get("exec")].walk()} | {"use_sim_time", None}
         assert {param.get("name") for param in node.iter("param")} <= known
-        assert {remap.get("from") for remap in node.iter("remap")} <= set(DRIVER_TOPICS)
+        assert {remap.get("from") for remap in node.iter("remap")} <= {*DRIVER_TOPICS, "depth"}
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/*.yaml")), ids=lambda path: path.name)
 def test_a_shipped_parameter_file_is_valid(path):
-    assert (read_parameter_file(path) == Parameters()) == (path.stem in ("sonarseg", "smarc"))
+    assert (read_parameter_file(path) == Parameters()) == (path.stem == "sonarseg")
 
 
 def test_rviz_shows_the_nodes_topics_with_their_types_and_qos():

@@ -33,7 +33,13 @@ class Outline(NamedTuple):
     far: float
     """The object's edges, in cells. With no highlight both are where the shadow starts."""
     shadow_share: float
-    """The shadow's length over the range of its tip; NaN if it leaves the ping."""
+    """The shadow's length over the range of its tip, for the bulk of the object; NaN with no shadow."""
+    greatest_share: float
+    """The same for its highest part."""
+    highest_row: int
+    cut_share: float
+    """Of the rows with a shadow, those in which its end is not seen."""
+    is_cut: bool
 
 
 @kernel
@@ -88,28 +94,48 @@ def _quantile(values: np.ndarray, share: float) -> float:
 @kernel
 def _outline(
     labels: np.ndarray, spans: np.ndarray, skipped: int, rows: tuple[int, int], origin: float, cells: float
-) -> tuple[int, float, float, float, float]:
+) -> tuple[int, float, float, float, float, float, int, float, bool]:
     found = np.empty((5, _MOST_ROWS))
     ends, fronts, backs, starts, shares = found[0], found[1], found[2], found[3], found[4]
-    marked = lit = shaded = measured = lit_rows = shaded_rows = 0
-    for row in range(rows[0], rows[1], -((rows[0] - rows[1]) // _MOST_ROWS)):
+    marked = lit = shaded = cut = lit_rows = shaded_rows = 0
+    greatest, highest, before, was_cut, is_cut = 0.0, rows[0], 0.0, False, False
+    for row in range(rows[0], rows[1]):
         span = spans[(row + skipped) // PATCH]
         far, front, back, start, end = _trace(labels[row], np.int64(span[0]), np.int64(span[1]))
+        leaves = start >= 0 and end >= cells - _END_MARGIN
+        share = max(min(end, cells) - start, 0) / (origin + min(end, cells)) if start >= 0 else 0.0
+        # Two rows must agree, since one may run on through dark speckle.
+        if min(share, before) > greatest:
+            greatest, highest = min(share, before), row
+        is_cut = is_cut or (leaves and was_cut)
+        before, was_cut = share, leaves
+        if (row - rows[0]) % -((rows[0] - rows[1]) // _MOST_ROWS):
+            continue
         if far >= 0:
             ends[marked], marked = far, marked + 1
         if front >= 0:
             fronts[lit], backs[lit], lit, lit_rows = front, back, lit + 1, lit_rows + row
         if start >= 0:
-            starts[shaded], shaded, shaded_rows = start, shaded + 1, shaded_rows + row
-            if end < cells - _END_MARGIN:
-                shares[measured], measured = (end - start) / (origin + end), measured + 1
-    share = _quantile(shares[:measured], 0.9) if 2 * measured > shaded else np.nan
+            starts[shaded], shares[shaded] = start, share
+            shaded, shaded_rows, cut = shaded + 1, shaded_rows + row, cut + leaves
+    share = _quantile(shares[:shaded], 0.9) if shaded else np.nan
     near = _quantile(fronts[:lit], 0.1) if lit else _quantile(starts[:shaded], 0.3)
     middle = shaded_rows / shaded if shaded > lit else lit_rows / lit
     # The shadow of a mast can run on for several times the wreck's width.
     usual, longest = _quantile(ends[:marked], 0.9), _quantile(ends[:marked], 1.0)
     end_cell = usual if longest > usual + _LONGEST_SPUR - PATCH else longest
-    return int(end_cell), middle, near, _quantile(backs[:lit], 0.9) if lit else near, share
+    far_edge, greatest = _quantile(backs[:lit], 0.9) if lit else near, greatest or share
+    is_cut = is_cut or 0 < cut == shaded
+    return int(end_cell), middle, near, far_edge, share, greatest, highest, cut / max(shaded, 1), is_cut
+
+
+@kernel
+def last_lit_cell(label: np.ndarray) -> int:
+    """Where a row turns to shadow or no data for good."""
+    cell = len(label)
+    while cell and label[cell - 1] >= _SHADOW:
+        cell -= 1
+    return cell
 
 
 def extent(labels: np.ndarray, spans: np.ndarray, skipped: int) -> Extent:
@@ -118,5 +144,5 @@ def extent(labels: np.ndarray, spans: np.ndarray, skipped: int) -> Extent:
 
 
 def outline(labels: np.ndarray, spans: np.ndarray, skipped: int, box: Extent, origin: float, cells: float) -> Outline:
-    """A shadow is followed beyond the spans. `origin` is the range of cell 0, in cells; the ping ends at `cells`."""
+    """A shadow is followed beyond the spans. `origin` is the range of cell 0, in cells; lit ground ends at `cells`."""
     return Outline(*_outline(labels, spans, skipped, (box.first_row, box.end_row), origin, cells))

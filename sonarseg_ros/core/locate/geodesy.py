@@ -1,6 +1,6 @@
 """Between a local east-north-up frame and WGS 84."""
 
-from math import nan
+from math import cos, nan, sin
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,14 @@ class Datum(NamedTuple):
     x: float = 0.0
     y: float = 0.0
     time: float = nan
+    turn: float = 0.0
+    """From true east to the frame's x axis, anticlockwise."""
+    turn_variance: float = 0.0
+    variance: float = nan
+    """Of the fix."""
+    travelled: float = nan
+    added_variance: float = 0.0
+    """Those of the odometry's `Pose` at the time. `travelled` is NaN where the frame is not an odometry's."""
 
     def to_local(self, lat: Any, lon: Any) -> tuple[Any, Any]:
         east, north, _ = self._axes()
@@ -49,10 +57,6 @@ class Datum(NamedTuple):
     def _axes(self) -> np.ndarray:
         sin_lat, sin_lon = np.sin(np.radians([self.lat, self.lon]))
         cos_lat, cos_lon = np.cos(np.radians([self.lat, self.lon]))
-        return np.array(
-            [
-                [-sin_lon, cos_lon, 0],
-                [-sin_lat * cos_lon, -sin_lat * sin_lon, cos_lat],
-                [cos_lat * cos_lon, cos_lat * sin_lon, sin_lat],
-            ]
-        )
+        east, north = np.array([-sin_lon, cos_lon, 0]), np.array([-sin_lat * cos_lon, -sin_lat * sin_lon, cos_lat])
+        up, along, aside = [cos_lat * cos_lon, cos_lat * sin_lon, sin_lat], cos(self.turn), sin(self.turn)
+        return np.array([along * east + aside * north, along * north - aside * east, up])

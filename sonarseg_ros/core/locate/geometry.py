@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sonarseg_ros.core.config import Mounting
-from sonarseg_ros.core.types import Pose, Side
+from sonarseg_ros.core.types import Mount, Pose, Side
 
 
 def ground_range(slant_range: Any, altitude: Any) -> Any:
@@ -14,14 +13,12 @@ def ground_range(slant_range: Any, altitude: Any) -> Any:
     return np.sqrt(np.maximum(slant_range**2 - altitude**2, 0))
 
 
-def sensor_pose(vehicle: Pose, mounting: Mounting, side: Side) -> Pose:
-    forward, left, up = mounting.position
-    left += side.sign * mounting.separation / 2
-    x, y, z, roll, pitch, yaw, variance, datum = vehicle
+def sensor_pose(vehicle: Pose, mount: Mount) -> Pose:
+    (forward, left, up, turn), (x, y, z, roll, pitch, yaw) = mount, vehicle[:6]
     left, up = left * cos(roll) - up * sin(roll), left * sin(roll) + up * cos(roll)
     forward, up = forward * cos(pitch) + up * sin(pitch), up * cos(pitch) - forward * sin(pitch)
     east, north = forward * cos(yaw) - left * sin(yaw), forward * sin(yaw) + left * cos(yaw)
-    return Pose(x + east, y + north, z + up, roll, pitch, yaw + mounting.yaw, variance, datum)
+    return Pose(x + east, y + north, z + up, roll, pitch, yaw + turn, *vehicle[6:])
 
 
 def seabed_point(x: Any, y: Any, pitch: Any, yaw: Any, altitude: Any, slant_range: Any, side: Side) -> tuple[Any, Any]:

@@ -1,50 +1,14 @@
 """Poses, altitudes and fixes by time, whether they come before or after their pings."""
 
-from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from math import dist, hypot, isfinite, nan, remainder, tau
-from threading import Lock
-from typing import Generic, TypeVar
 
 from sonarseg_ros.core.locate.geodesy import Datum
+from sonarseg_ros.core.locate.series import Series
 from sonarseg_ros.core.types import Pose
 
-Value = TypeVar("Value")
 _RECENT_FIX, _WILD_FIX = 30.0, 50.0  # Seconds, metres.
 _FASTEST, _FASTEST_TURN = 6.0, 0.5  # Metres and radians a second.
-
-
-class _Series(Generic[Value]):
-    """The latest values in time order. One thread may add while another reads."""
-
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
-        self._times: list[float] = []
-        self._values: list[Value] = []
-        self._lock = Lock()
-
-    def add(self, time: float, value: Value) -> None:
-        with self._lock:
-            index = bisect_right(self._times, time)
-            self._times.insert(index, time)
-            self._values.insert(index, value)
-            if len(self._times) > 2 * self._capacity:
-                del self._times[: self._capacity], self._values[: self._capacity]
-
-    def forget_after(self, time: float) -> None:
-        with self._lock:
-            index = bisect_right(self._times, time)
-            del self._times[index:], self._values[index:]
-
-    def latest(self, count: int) -> list[tuple[float, Value]]:
-        with self._lock:
-            return list(zip(self._times[-count:], self._values[-count:], strict=True))
-
-    def around(self, time: float) -> list[tuple[float, Value]]:
-        """The value at this time, or else those just before and just after it."""
-        with self._lock:
-            index = bisect_left(self._times, time)
-            first = index if self._times[index : index + 1] == [time] else max(index - 1, 0)
-            return list(zip(self._times[first : index + 1], self._values[first : index + 1], strict=True))
 
 
 def _between(a: Pose, b: Pose, share: float) -> Pose:
@@ -57,6 +21,9 @@ def _between(a: Pose, b: Pose, share: float) -> Pose:
         a.yaw + share * remainder(b.yaw - a.yaw, tau),
         b.variance,
         a.datum,
+        b.yaw_variance,
+        b.added_variance,
+        a.travelled + share * (b.travelled - a.travelled),
     )
 
 
@@ -69,16 +36,25 @@ class Navigation:
     """The vehicle's recent track. Anything further than `max_age` seconds from the time asked for is unknown.
 
     A given `datum` ties the frame to WGS 84 for good. Without one, the last fix before the time asked for does.
+    `correct` takes a pose from the frame in which it was added to the one in which it is wanted, or to None.
     """
 
-    def __init__(self, max_age: float = 1.0, datum: Datum | None = None, capacity: int = 8192) -> None:
+    def __init__(
+        self,
+        max_age: float = 1.0,
+        datum: Datum | None = None,
+        capacity: int = 8192,
+        correct: Callable[[float, Pose], Pose | None] = lambda _, pose: pose,
+    ) -> None:
+        self._correct = correct
         self._max_age = max_age
         self._datum = datum
-        self._poses = _Series[Pose](capacity)
-        self._altitudes = _Series[float](capacity)
-        self._ties = _Series[Datum](capacity)
+        self._poses = Series[Pose](capacity)
+        self._altitudes = Series[float](capacity)
+        self._depths = Series[float](capacity)
+        self._ties = Series[Datum](capacity)
         self._doubted: Datum | None = None
-        self._untied_fixes: list[tuple[float, float, float]] = []
+        self._untied_fixes: list[tuple[float, float, float, float]] = []
 
     def add_pose(self, time: float, pose: Pose) -> bool:
         """Keep the pose if it is valid, and say whether it was."""
@@ -95,28 +71,38 @@ class Navigation:
             self._altitudes.add(time, altitude)
         return valid
 
-    def add_fix(self, time: float, lat: float, lon: float) -> bool:
+    def add_depth(self, time: float, depth: float) -> bool:
+        """While it is fresh, it replaces the z of the poses."""
+        valid = isfinite(time) and -10 < depth < 12_000
+        if valid:
+            self._depths.add(time, depth)
+        return valid
+
+    def add_fix(self, time: float, lat: float, lon: float, variance: float = nan) -> bool:
         """Tie the pose at this time to WGS 84. Receivers send 0, 0 for no position."""
         if not (isfinite(time) and abs(lat) <= 90 and abs(lon) <= 360) or lat == lon == 0:
             return False
         if any(stamp >= time for stamp, _ in self._poses.around(time)):
-            self._tie(time, lat, lon)
+            self._tie(time, lat, lon, variance)
         else:
-            self._untied_fixes = [*self._untied_fixes[-63:], (time, lat, lon)]
+            self._untied_fixes = [*self._untied_fixes[-63:], (time, lat, lon, variance)]
         return True
 
     def forget_after(self, time: float) -> None:
         """Time has jumped back to here, as in a looped bag. What came from later on no longer holds."""
         self._poses.forget_after(time)
         self._altitudes.forget_after(time)
+        self._depths.forget_after(time)
         self._ties.forget_after(time + self._max_age)
         self._untied_fixes = [fix for fix in self._untied_fixes if fix[0] <= time + self._max_age]
 
     def pose_at(self, time: float) -> Pose | None:
-        pose = self._interpolated(time)
-        if pose is None or pose.datum is not None:
-            return pose
-        return Pose(*pose[:7], self.datum_at(time))
+        if not (pose := self._in_target(time)):
+            return None
+        depths = [depth for stamp, depth in self._depths.around(time) if abs(time - stamp) <= self._max_age]
+        return Pose(
+            pose.x, pose.y, -depths[0] if depths else pose.z, *pose[3:7], pose.datum or self.datum_at(time), *pose[8:]
+        )
 
     def altitude_at(self, time: float) -> float:
         """The last reading at or before this time: waiting for the next would tie labels to the order of arrival."""
@@ -127,13 +113,21 @@ class Navigation:
         ties = self._ties.around(time)
         return self._datum or (ties[0][1] if ties else None)
 
-    def _tie(self, time: float, lat: float, lon: float) -> None:
+    def _in_target(self, time: float) -> Pose | None:
+        pose = self._interpolated(time)
+        return pose and self._correct(time, pose)
+
+    def _accept(self, tie: Datum, recent: Datum | None) -> None:
+        self._ties.add(tie.time, tie)
+
+    def _tie(self, time: float, lat: float, lon: float, variance: float) -> None:
         """A fix that leaps away from a recent one waits for another to agree: the last before a dive is often wild."""
-        if pose := self._interpolated(time):
-            tie = Datum(lat, lon, pose.x, pose.y, time)
+        if pose := self._in_target(time):
+            travelled = pose.travelled if isfinite(pose.travelled) else 0.0
+            tie = Datum(lat, lon, pose.x, pose.y, time, 0.0, 0.0, variance, travelled, pose.added_variance)
             recent = [old for stamp, old in self._ties.around(time) if 0 < time - stamp < _RECENT_FIX]
             if not recent or _agree(recent[0], tie) or (self._doubted and _agree(self._doubted, tie)):
-                self._ties.add(time, tie)
+                self._accept(tie, recent[0] if recent and _agree(recent[0], tie) else None)
                 self._doubted = None
             else:
                 self._doubted = tie

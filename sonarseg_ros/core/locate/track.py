@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from math import hypot, isfinite, nan, radians, remainder, tau
+from math import dist, isfinite, nan, radians, remainder, tau
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
 
-from sonarseg_ros.core.config import Mounting
 from sonarseg_ros.core.locate.geometry import sensor_pose
 from sonarseg_ros.core.locate.navigation import Navigation
 from sonarseg_ros.core.rows import HISTORY_ROWS, History
 from sonarseg_ros.core.scale import Scale
-from sonarseg_ros.core.types import Pose, Side
+from sonarseg_ros.core.types import Mount, Pose
 
-# Stamps come in bunches and positions in steps, so motion is measured over at least this many rows.
-_SHORTEST_BASELINE = 32
+# Stamps come in bunches and positions in steps, so motion is measured over legs of this many rows.
+_LEG = 16
+_SHORTEST_BASELINE = 4 * _LEG
+_STEADY_SHARE, _STEADY_METRES = 0.3, 0.5
 _WIDEST_TURN_RADIUS = 50.0
 _SMALLEST_TURN = radians(6)
 
@@ -24,6 +26,8 @@ class Motion(NamedTuple):
     advance: float
     """Metres a row."""
     turning: bool
+    leap: float = 0.0
+    """Metres by which the track jumped, near enough to this to leave its place in doubt."""
 
 
 class Track:
@@ -46,14 +50,14 @@ class Track:
         self.poses.append(poses)
         self.rows += len(times)
 
-    def altimeter(self, row: int, navigation: Navigation | None, mounting: Mounting) -> float:
+    def altimeter(self, row: int, navigation: Navigation | None, mount: Mount) -> float:
         """The sensor's height by the altimeter."""
         altitude = float(self.altitudes[row])
         if not 0 < altitude < np.inf:
             altitude = navigation.altitude_at(float(self.times[row])) if navigation else nan
-        return altitude + mounting.position[2]
+        return altitude + mount.up
 
-    def locate(self, start: int, stop: int, navigation: Navigation | None, mounting: Mounting, side: Side) -> None:
+    def locate(self, start: int, stop: int, navigation: Navigation | None, mount: Mount) -> None:
         """Settle the sensor's pose for these rows. This comes late, so that odometry has had time to arrive."""
         poses = self.poses.between(start, stop)
         if navigation:
@@ -61,20 +65,29 @@ class Track:
             poses = [pose or navigation.pose_at(time) for pose, time in zip(poses, times, strict=True)]
         if any(poses):
             poses = [pose if pose and isfinite(pose.x + pose.y + pose.yaw) else None for pose in poses]
-            if any(mounting.position) or mounting.separation or mounting.yaw:
-                poses = [pose and sensor_pose(pose, mounting, side) for pose in poses]
+            if any(mount):
+                poses = [pose and sensor_pose(pose, mount) for pose in poses]
             self.poses.replace(start, poses)
         self._located = stop
 
     def motion(self, first_row: int, last_row: int) -> Motion:
-        last = min(last_row + _SHORTEST_BASELINE // 2, self._located - 1)
+        """A leg that is out of step with the others is a jump of the navigation, and no part of an object's length."""
+        last = min(last_row + _LEG, self._located - 1)
         first = max(min(first_row, last - _SHORTEST_BASELINE), 0)
-        rows = [*range(first, last, _SHORTEST_BASELINE // 2), last]
-        known = [(row, pose) for row in rows if (pose := self.poses[row])]
+        known = [(row, pose) for row in range(last, first - _LEG // 2, -_LEG) if row >= 0 and (pose := self.poses[row])]
         if len(known) < 2:
             return Motion(nan, False)
         legs = list(pairwise(known))
-        distance = sum(hypot(b.x - a.x, b.y - a.y) for (_, a), (_, b) in legs)
+        steps = [dist(a.continuous or a[:2], b.continuous or b[:2]) for (_, a), (_, b) in legs]
+        times = [float(self.times[later] - self.times[earlier]) for (later, _), (earlier, _) in legs]
+        times = times if all(time > 0 for time in times) else [later - earlier for (later, _), (earlier, _) in legs]
+        speed, distance, leap = median_low(step / time for step, time in zip(steps, times, strict=True)), 0.0, 0.0
+        for step, time in zip(steps, times, strict=True):
+            steady = abs(step - speed * time) <= _STEADY_METRES + _STEADY_SHARE * speed * time
+            distance, leap = (
+                distance + (step if steady else speed * time),
+                max(leap, 0 if steady else abs(step - speed * time)),
+            )
         turn = abs(sum(remainder(b.yaw - a.yaw, tau) for (_, a), (_, b) in legs))
-        advance = distance / (known[-1][0] - known[0][0])
-        return Motion(advance or nan, turn > max(_SMALLEST_TURN, distance / _WIDEST_TURN_RADIUS))
+        advance = distance / (known[0][0] - known[-1][0])
+        return Motion(advance or nan, turn > max(_SMALLEST_TURN, distance / _WIDEST_TURN_RADIUS), leap)

@@ -12,21 +12,23 @@ import numpy as np
 
 from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.locate.navigation import Navigation
-from sonarseg_ros.core.types import Ping, PingError, Pose, Side
+from sonarseg_ros.core.types import Mount, Ping, PingError, Pose, Side
 from sonarseg_ros.files.bags.records import Damage
 from sonarseg_ros.files.bags.storage import Storage, missing_parts
-from sonarseg_ros.files.bags.ties import first_tie
-from sonarseg_ros.files.bags.topics import Choice, choose_topics
+from sonarseg_ros.files.bags.ties import feed_message, first_tie, has_track
+from sonarseg_ros.files.bags.topics import Choice, Source, choose_topics
 from sonarseg_ros.files.kinds import bag_files
 from sonarseg_ros.files.mending import LONGEST_GAP
 from sonarseg_ros.files.rows import Batch, Recording, Skipped, batched, grouped
 from sonarseg_ros.files.track import Track, no_fixes
-from sonarseg_ros.messages.navigation import NavigationFeed
+from sonarseg_ros.messages.navigation import NavigationFeed, fix_variance
 from sonarseg_ros.messages.sonar import SONAR_TYPES
 from sonarseg_ros.messages.stamps import seconds
 
 _MOST_WAITING = 1024
 _NO_FIX = -1
+_COMPARED = 16
+"""One ping in this many gets its recorded position, to be held against `--nav`."""
 
 
 class BagRecording(Recording):
@@ -49,16 +51,26 @@ class _Replay:
     def __init__(self, recording: Recording, storage: Storage, choice: Choice) -> None:
         options = recording.options
         self._recording, self._storage, self._choice = recording, storage, choice
+        by_tf = "odom" not in choice.navigation and options.odom_topic != "none"
         self.by_fixes = "fix" in choice.navigation and "odom" not in choice.navigation
+        self.by_fixes = self.by_fixes and not (by_tf and has_track(storage, choice, options))
         """There is no odometry, and a pose's x and y are the longitude and latitude of the fixes."""
         self._sources = {source.topic: source for source in (*choice.sonar.values(), *choice.navigation.values())}
+        self._roles = {source.topic: role for role, source in choice.navigation.items()}
+        # `/tf` can be most of a bag's messages, and is not decoded if it has nothing to add.
+        frames = {getattr(getattr(source.example, "header", None), "frame_id", "") for source in choice.sonar.values()}
+        body = getattr(choice.navigation["odom"].example, "child_frame_id", "") if "odom" in choice.navigation else ""
+        if by_tf or options.navigation.target_frame or frames - {"", body}:
+            self._sources |= {source.topic: source for source in choice.transforms}
         self._adapters = {
             source.topic: SONAR_TYPES[source.type_name](side, options.input) for side, source in choice.sonar.items()
         }
         self._feed = NavigationFeed(options.navigation, options.datum, lambda _: self._release(len(self._waiting)))
+        self._feed.poses_from_tf = by_tf and not self.by_fixes
+        self._mounts: dict[str, Mount | None] = {}
         self._track = Navigation(LONGEST_GAP / 2) if self.by_fixes else self._feed.navigation
         self._located: tuple[float, Pose | None, float] = nan, None, nan
-        self._waiting: deque[tuple[float, Side, Ping]] = deque()
+        self._waiting: deque[tuple[float, Side, Ping, str]] = deque()
         self._ready: list[tuple[Side, Ping]] = []
         self._counts: Counter[Side] = Counter()
         self._placed = 0
@@ -81,6 +93,7 @@ class _Replay:
                 self._release(1)
             done += len(group)
             self._recording.progress = min(done / total, 1)
+            self._mounts.clear()
             yield from self._ready
             self._ready.clear()
         self._release(len(waiting))
@@ -91,7 +104,9 @@ class _Replay:
         note, odometry = self._recording.note, self._choice.navigation.get("odom")
         for (topic, cause), count in self._unusable.items():
             note(f"{count} messages on {topic} were left out: {cause}")
-        if odometry and self._counts and not self._placed and "odom" in self._feed.latest:
+        if lacking := self._feed.why_unplaced():
+            note(f"positions are missing: {lacking}")
+        elif odometry and self._counts and not self._placed and "odom" in self._feed.latest:
             lead = self._located[0] - self._feed.latest["odom"]
             note(f"no ping's stamp meets one on {odometry.topic}: their last ones are {abs(lead):.1f} s apart")
 
@@ -109,7 +124,7 @@ class _Replay:
             elif topic in self._adapters:
                 self._hear(topic, message, received)
             else:
-                self._navigate(source.type_name, message, received)
+                self._navigate(source, message, received)
         except PingError as error:
             self._leave_out(topic, error.cause)
         except AttributeError:
@@ -118,20 +133,24 @@ class _Replay:
     def _hear(self, topic: str, message: Any, received: float) -> None:
         for side, ping in self._adapters[topic].pings(message, received):
             self._feed.note_ping(ping.time, received)
-            self._waiting.append((received, side, ping))
+            self._feed.sonar_frame = message.header.frame_id
+            self._waiting.append((received, side, ping, message.header.frame_id))
             self._counts[side] += 1
 
-    def _navigate(self, type_name: str, message: Any, received: float) -> None:
+    def _navigate(self, source: Source, message: Any, received: float) -> None:
         if self.by_fixes and hasattr(message, "latitude"):
             if message.status.status != _NO_FIX:
-                place = Pose(message.longitude or nan, message.latitude)
+                place = Pose(message.longitude or nan, message.latitude, variance=fix_variance(message))
                 self._track.add_pose(seconds(message.header.stamp) or received, place)
         else:
-            self._feed.add(type_name, message, received)
+            feed_message(self._feed, source, self._roles.get(source.topic, ""), message, received)
 
     def _release(self, count: int) -> None:
         for _ in range(count):
-            _, side, ping = self._waiting.popleft()
+            _, side, ping, frame = self._waiting.popleft()
+            if frame not in self._mounts:
+                self._mounts[frame] = self._feed.frames.mount(frame)
+            ping.mount = self._mounts[frame]
             if ping.time != self._located[0]:  # The two sides mostly share a stamp.
                 self._located = ping.time, self._pose_at(ping.time), self._feed.navigation.altitude_at(ping.time)
             _, ping.pose, ping.altitude = self._located
@@ -152,7 +171,7 @@ class _Replay:
 
     @cached_property
     def _first_tie(self) -> Datum | None:
-        return first_tie(self._storage, self._choice.navigation, self._recording.options)
+        return first_tie(self._storage, self._choice, self._recording.options)
 
     def _leave_out(self, topic: str, cause: str) -> None:
         self._unusable[topic, cause] += 1
@@ -173,9 +192,11 @@ def _with_fixes(batch: Batch, by_fixes: bool) -> tuple[np.ndarray, Batch]:
         for index, pose in zip(rows.order.tolist(), rows.poses, strict=True):
             fix = fixes[index]
             if pose and by_fixes:
-                fix["x"], fix["y"] = pose.x, pose.y
+                fix["x"], fix["y"], fix["variance"] = pose.x, pose.y, pose.variance
             elif pose:
-                fix["heading"], fix["depth"] = 450 - degrees(pose.yaw), -pose.z
+                if pose.datum and index % _COMPARED == 0:
+                    fix["y"], fix["x"] = pose.datum.to_wgs84(pose.x, pose.y)
+                fix["heading"], fix["depth"] = 450 - degrees(pose.yaw + (pose.datum.turn if pose.datum else 0)), -pose.z
                 fix["pitch"], fix["roll"] = -degrees(pose.pitch), degrees(pose.roll)
     is_new = np.diff(fixes["time"], prepend=nan) != 0
     for rows in batch:

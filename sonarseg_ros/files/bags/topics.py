@@ -10,13 +10,16 @@ from sonarseg_ros.files.bags.storage import Topic
 from sonarseg_ros.files.rows import ReadOptions, RecordingError
 from sonarseg_ros.messages.navigation import FLOAT32, NAVIGATION_TYPES
 from sonarseg_ros.messages.sonar import SONAR_TYPES
+from sonarseg_ros.messages.tf import TF
 
 _IMAGE = "sensor_msgs/msg/Image"
 _OUR_IMAGES = ("/labels", "/classes")
+_OUR_RANGES = ("altitude", "usable_range")
+_NAMES = {"altitude": r"altitude|altimeter|\balt\b", "depth": r"/depth$"}
 _SIDE_WORDS = {Side.PORT: {"port", "portside", "left"}, Side.STARBOARD: {"starboard", "stbd", "stb", "star", "right"}}
 # Drivers' messages move between packages, so their own name tells them.
 _DRIVER_TYPES = {name.rpartition("/")[2]: name for name in SONAR_TYPES if name != _IMAGE}
-_OTHER_TYPES = {_IMAGE}.union(*NAVIGATION_TYPES.values())
+_OTHER_TYPES = {_IMAGE, TF}.union(*NAVIGATION_TYPES.values())
 
 
 class Source(NamedTuple):
@@ -30,6 +33,7 @@ class Choice(NamedTuple):
     sonar: dict[Side, Source]
     navigation: dict[str, Source]
     """By the node's name for the topic."""
+    transforms: list[Source]
 
 
 def choose_topics(topics: Mapping[str, Topic], options: ReadOptions, note: Callable[[str], None]) -> Choice:
@@ -46,21 +50,23 @@ def choose_topics(topics: Mapping[str, Topic], options: ReadOptions, note: Calla
         fitting = [source for source in sources.values() if source.type_name in types]
         if given := getattr(options, f"{role}_topic"):
             navigation |= {} if given == "none" else {role: _named(fitting, given, role)}
-        elif likely := _altimeters(fitting) if role == "altitude" else fitting:
+        elif likely := _likely_for(role, [source for source in fitting if not _is_ours(source, topics)]):
             navigation[role] = _only(likely, role, " (or none)")
+    transforms = [source for source in sources.values() if source.type_name == TF]
     sonars = [source for source in sources.values() if source.type_name in SONAR_TYPES]
     if not sonars:
         held = ", ".join(f"{name} ({topic.channel.type_name})" for name, topic in topics.items()) or "no message"
         raise RecordingError(f"the bag has no readable sonar topic; it holds {held}")
     given_sides = {side: given for side in Side if (given := getattr(options, f"{side.value}_topic"))}
     if not given_sides:
-        return Choice(_sonars(sonars, options, bool(navigation.keys() - {"altitude"}), note), navigation)
+        located = bool(navigation.keys() & {"odom", "fix"} or transforms)
+        return Choice(_sonars(sonars, options, located, note), navigation, transforms)
     chosen = {side: _named(sonars, given, side.value) for side, given in given_sides.items() if given != "none"}
     rest = [source for source in _likely(sonars) if source.topic not in [one.topic for one in chosen.values()]]
     for side in set(Side) - given_sides.keys():
         if fitting := [source for source in rest if _side(source) is side]:
             chosen[side] = _only(fitting, side.value, " (or none)")
-    return Choice(chosen, navigation)
+    return Choice(chosen, navigation, transforms)
 
 
 def _likely(sources: list[Source]) -> list[Source]:
@@ -106,10 +112,20 @@ def _side(source: Source) -> Side | None:
     return None
 
 
-def _altimeters(sources: list[Source]) -> list[Source]:
-    """A Float32 can be anything, so only its name makes it an altitude."""
-    named = [source for source in sources if re.search(r"altitude|altimeter|\balt\b", source.topic.lower())]
-    return named or [source for source in sources if source.type_name != FLOAT32]
+def _is_ours(source: Source, topics: Mapping[str, Topic]) -> bool:
+    """A bag of all topics holds the node's own. A contact's fix has its id for a frame, whatever its topic."""
+    folder, _, name = source.topic.rpartition("/")
+    beside_labels = f"{folder}/labels" in topics or f"{folder}/usable_range" in topics or "/sonarseg/" in source.topic
+    frame = getattr(getattr(source.example, "header", None), "frame_id", "")
+    return name == "contact_fix" or bool(re.fullmatch(r"\d{15}", frame)) or (name in _OUR_RANGES and beside_labels)
+
+
+def _likely_for(role: str, sources: list[Source]) -> list[Source]:
+    """A bare number or a pressure can be anything, so only its name makes it an altitude or a depth."""
+    if role not in _NAMES:
+        return sources
+    named = [source for source in sources if re.search(_NAMES[role], source.topic.lower())]
+    return named or [source for source in sources if source.type_name != FLOAT32 and role == "altitude"]
 
 
 def _only(sources: list[Source], role: str, hint: str = "") -> Source:

@@ -16,6 +16,14 @@ def _structure(size: int, /, **fields: tuple[str, int]) -> np.dtype:
     return np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size})
 
 
+_DATE = {"year": ("<u2", 14)} | {
+    name: ("u1", offset) for offset, name in enumerate(("month", "day", "hour", "minute", "second"), 16)
+}
+NAVIGATION_PACKETS = {
+    42: (_structure(49, **_DATE, fraction=("<u4", 21), y=("<f8", 33), x=("<f8", 41)), 1e-6),
+    107: (_structure(39, **_DATE, fraction=("<u2", 21), y=("<f8", 23), x=("<f8", 31)), 1e-4),
+}
+"""By type: the structure, and the seconds in one of its fraction."""
 FILE_HEADER = _structure(
     256,
     file_format=("u1", 0),
@@ -24,6 +32,9 @@ FILE_HEADER = _structure(
     nav_units=("<u2", 164),
     sonar_channels=("<u2", 166),
     bathymetry_channels=("<u2", 168),
+    latency_ms=("<i4", 204),
+    forward=("<f4", 216),
+    starboard=("<f4", 220),
 )
 CHANNEL_INFO = _structure(
     128,
@@ -34,6 +45,9 @@ CHANNEL_INFO = _structure(
     sample_bytes=("<u2", 6),
     old_sample_count=("<u4", 8),
     frequency=("<f4", 32),
+    starboard=("<f4", 48),
+    forward=("<f4", 52),
+    yaw=("<f4", 60),
     sample_format=("u1", 74),
 )
 PING_HEADER = _structure(
@@ -41,30 +55,28 @@ PING_HEADER = _structure(
     magic=("<u2", 0),
     channels=("<u2", 4),
     size=("<u4", 10),
-    year=("<u2", 14),
-    month=("u1", 16),
-    day=("u1", 17),
-    hour=("u1", 18),
-    minute=("u1", 19),
-    second=("u1", 20),
-    hundredths=("u1", 21),
+    **_DATE,
+    fraction=("u1", 21),
     sound_speed=("<f4", 32),
     ship_heading=("<f4", 124),
     ship_y=("<f8", 128),
     ship_x=("<f8", 136),
     y=("<f8", 160),
     x=("<f8", 168),
+    cable_out=("<u2", 182),
     layback=("<f4", 184),
     depth=("<f4", 192),
     altitude=("<f4", 196),
     pitch=("<f4", 204),
     roll=("<f4", 208),
     heading=("<f4", 212),
+    cable_hundredths=("u1", 249),
 )
 CHANNEL_HEADER = _structure(
     64,
     number=("<u2", 0),
     slant_range=("<f4", 4),
+    ground_range=("<f4", 8),
     delay=("<f4", 12),
     duration=("<f4", 16),
     frequency=("<u2", 26),

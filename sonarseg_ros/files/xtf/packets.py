@@ -11,6 +11,7 @@ from sonarseg_ros.files.rows import BATCH_BYTES
 from sonarseg_ros.files.xtf.layout import MAGIC, PING_HEADER, SONAR_PACKET
 
 _LARGEST_PACKET = 16 << 20
+_LONGEST_OTHER = 64
 _START = Struct("<HB7xI")
 _MAGIC_BYTES = MAGIC.to_bytes(2, "little")
 # The magic number, type 0, 1 to 32 channels, a size under 16 MB, and a month, day, hour and minute that could be.
@@ -22,11 +23,16 @@ _PADDING = re.compile(rb"\0{1,63}(?=\xce\xfa)")  # Some writers leave it out of 
 
 
 def sonar_packets(
-    file: BufferedReader, start: int, end: int, on_damage: Callable[[int, int, int], None]
+    file: BufferedReader,
+    start: int,
+    end: int,
+    on_damage: Callable[[int, int, int], None],
+    on_other: Callable[[int, bytearray], None],
 ) -> Iterator[tuple[bytearray, np.ndarray]]:
     """Pieces of the file, each with the offsets of its sonar packets. The next one reuses the memory.
 
     `on_damage` gets the first and last byte of each stretch that is skipped, and the number of packets before it.
+    `on_other` gets the type and the start of each other packet.
     """
     seen_sizes: set[int] = set()
     damage_from: int | None = None
@@ -65,6 +71,8 @@ def sonar_packets(
                 damage_from = None
             if kind == SONAR_PACKET:
                 offsets.append(at)
+            else:
+                on_other(kind, piece[at : min(stop, at + _LONGEST_OTHER)])
             at = stop
         if offsets:
             yield piece, np.array(offsets)

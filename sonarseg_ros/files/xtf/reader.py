@@ -2,25 +2,29 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from math import nan
+from math import nan, radians
 from pathlib import Path
 
 import numpy as np
 
-from sonarseg_ros.core.types import MAX_SAMPLES, Side
+from sonarseg_ros.core.types import MAX_SAMPLES, Mount, Side
+from sonarseg_ros.files.mending import LONGEST_GAP
 from sonarseg_ros.files.profiles import first_return, likeness
 from sonarseg_ros.files.rows import Batch, ReadOptions, Recording, RecordingError, Skipped, alike_runs
 from sonarseg_ros.files.track import Track
 from sonarseg_ros.files.xtf import layout
 from sonarseg_ros.files.xtf.channels import Echoes, find_echoes
-from sonarseg_ros.files.xtf.fixes import are_projected, read_fixes
+from sonarseg_ros.files.xtf.fixes import are_projected, read_fixes, settle_layback
 from sonarseg_ros.files.xtf.frequencies import FrequencyChoice
+from sonarseg_ros.files.xtf.ground_range import has_water_column, to_slant_range
+from sonarseg_ros.files.xtf.navigation import NavigationPackets
 from sonarseg_ros.files.xtf.packets import gather, sonar_packets
 from sonarseg_ros.files.xtf.samples import Decoder, choose_decoder, weighted
 from sonarseg_ros.survey.rows import Rows
 
 _KINDS = {Side.PORT: layout.PORT, Side.STARBOARD: layout.STARBOARD}
 _MOST_CHANNELS = 64
+_FARTHEST_MOUNT, _GREATEST_YAW = 500.0, 30.0
 
 
 class XtfRecording(Recording):
@@ -42,6 +46,8 @@ class XtfRecording(Recording):
             raise RecordingError("it is not a side-scan XTF file: its header names no port or starboard channel")
         self._infos = infos[: max(usable.max() + 1, header["sonar_channels"])]
         self._says_degrees = header["nav_units"] == layout.DEGREES
+        self._header = header
+        self._by_ground: dict[int, bool] = {}
         self._decoders: dict[int, Decoder] = {}
         self._port_reversed = {"far-first": True, "near-first": False}.get(options.port_order)
 
@@ -51,7 +57,38 @@ class XtfRecording(Recording):
             if not self._port_reversed:
                 self.note("port seems to be stored from near to far; --port-order far-first overrules that")
         track = Track(self.note, self.options)
-        return track.follow(self._stretches(track))
+        if 0 < abs(latency := self._header["latency_ms"] / 1000) < LONGEST_GAP and not self.options.track:
+            track.latency = latency
+            self.note(f"the header's navigation latency of {latency:g} s was applied")
+        return map(self._in_slant_range, track.follow(self._stretches(track)))
+
+    def _in_slant_range(self, batch: Batch) -> Batch:
+        for rows in batch:
+            if self._infos[rows.source]["correction"] != layout.GROUND_RANGE:
+                continue
+            if rows.source not in self._by_ground:
+                self._by_ground[rows.source] = not has_water_column(rows.samples)
+            if not self._by_ground[rows.source]:
+                self.note("the header says that ranges are ground ranges, but the pings show a water column")
+            elif rows.resolution > 0 and (rows.altitudes > 0).any():
+                self.note("ground ranges were put back to slant ranges, by the recorded altitude; samples count those")
+                known = np.flatnonzero(rows.altitudes > 0)
+                rows.altitudes = np.interp(np.arange(len(rows.altitudes)), known, rows.altitudes[known])
+                to_slant_range(rows)
+            else:
+                self.note("ranges are ground ranges and there is no altitude, so there are no heights or positions")
+                rows.resolution = nan
+        return batch
+
+    def _mount(self, channel: int) -> Mount | None:
+        """From the antenna. Heights are left out, as depth and altitude are the sonar's own already."""
+        info, header = self._infos[channel], self._header
+        forward, starboard = (float(info[name]) - float(header[name]) for name in ("forward", "starboard"))
+        yaw = float(info["yaw"]) if abs(info["yaw"]) < _GREATEST_YAW else 0.0  # Some writers give the side's bearing.
+        if not (abs(forward) + abs(starboard) < _FARTHEST_MOUNT and (forward or starboard or yaw)):
+            return None
+        self.note("the header's offsets of the sonar were applied, unless `mounting` is set")
+        return Mount(forward, -starboard, 0.0, -radians(yaw))
 
     def _stretches(self, track: Track) -> Generator[tuple[np.ndarray, Batch], None, None]:
         size = self.path.stat().st_size
@@ -67,13 +104,16 @@ class XtfRecording(Recording):
             what = what if last == size - 1 else f"bytes {first} to {last} are corrupt"
             self.skipped.append(Skipped(pings_read + round((packets_before - packets) * share), what))
 
+        navigation = NavigationPackets()
         share = 1.0  # pings a packet: files with two frequencies may give each its own packets
         with self.path.open("rb") as file:
-            for piece, offsets in sonar_packets(file, self._header_size, size, on_damage):
+            for piece, offsets in sonar_packets(file, self._header_size, size, on_damage, navigation.take):
                 with np.errstate(invalid="ignore", over="ignore"):
                     pings = gather(piece, offsets, layout.PING_HEADER)[:, 0]
                     echoes, fits = find_echoes(piece, offsets, pings, self._infos)
                     fixes = read_fixes(pings, self.note)
+                    if navigation.fill(fixes):
+                        self.note("positions come from the navigation packets")
                     batch = self._batch(piece, pings, {side: choices[side].choose(echoes) for side in Side})
                     for rows in batch:
                         if rows.side is Side.PORT and self._port_reversed:
@@ -81,6 +121,7 @@ class XtfRecording(Recording):
                     if projected is None:
                         projected = are_projected(fixes, self._says_degrees)
                         track.projected = bool(projected)
+                    settle_layback(fixes, pings, track.projected, self.note)
                 if not fits.all():
                     what = f"{np.sum(~fits)} sonar packets contradict their own size or the file's header"
                     self.skipped.append(Skipped(pings_read + int(fits.argmin()), what))
@@ -96,11 +137,19 @@ class XtfRecording(Recording):
                 self.note(f"pings of more than {MAX_SAMPLES} samples, which is the limit, were left out")
                 own = own.where(~too_long)
             scales = _scales(own, pings["sound_speed"][own.packet], self.options.input.range or nan)
+            by_ground = (self._infos["correction"][own.channel] == layout.GROUND_RANGE) & (
+                own.header["ground_range"] > 0
+            )
+            by_ground &= np.array([self._by_ground.get(channel, True) for channel in range(len(self._infos))])[
+                own.channel
+            ]
+            scales[by_ground, 0] = (own.header["ground_range"] / own.sample_count)[by_ground]
             # The count is split in two, so that one sample more or less is never taken for jitter.
             for run in alike_runs(np.column_stack([scales, own.channel, *np.divmod(own.sample_count, 256)])):
                 part = own.where(run)
                 resolution, first_range = scales[run.start].tolist()
                 batch.append(Rows.bare(side, self._samples(piece, part), part.packet, resolution, first_range))
+                batch[-1].mount, batch[-1].source = self._mount(int(part.channel[0])), int(part.channel[0])
         return batch
 
     def _samples(self, piece: bytearray, echoes: Echoes) -> np.ndarray:
@@ -108,8 +157,6 @@ class XtfRecording(Recording):
         words = gather(piece, echoes.start, np.dtype(f"<u{info['sample_bytes']}"), int(echoes.sample_count[0]))
         if channel not in self._decoders and words.any():
             self._decoders[channel] = choose_decoder(info, words)
-            if info["correction"] == layout.GROUND_RANGE:
-                self.note("the header says that ranges are ground ranges; positions near nadir and heights may be off")
         return weighted(self._decoders[channel](words) if channel in self._decoders else words, echoes.header["weight"])
 
     def _port_runs_outward(self) -> bool:

@@ -12,9 +12,9 @@ _HALF_SOUND_SPEED = 750.0
 
 def write_header(file: BinaryIO, dtype: np.dtype) -> None:
     header, infos = np.zeros(1, layout.FILE_HEADER), np.zeros(6, layout.CHANNEL_INFO)
-    header[0] = layout.FILE_FORMAT, 1, b"sonarseg", layout.DEGREES, 2, 0
+    header[0] = layout.FILE_FORMAT, 1, b"sonarseg", layout.DEGREES, 2, 0, 0, 0, 0
     for number, kind in enumerate((layout.PORT, layout.STARBOARD)):
-        infos[number] = kind, number, layout.SLANT_RANGE, 1, dtype.itemsize, 0, 0, _FORMATS[dtype.str[1:]]
+        infos[number] = kind, number, layout.SLANT_RANGE, 1, dtype.itemsize, 0, 0, 0, 0, 0, _FORMATS[dtype.str[1:]]
     file.writelines(part.view(np.uint8).data for part in (header, infos))
 
 
@@ -33,9 +33,7 @@ def write_pings(file: BinaryIO, fixes: np.ndarray, port: np.ndarray, starboard: 
     months = days.astype("M8[D]").astype("M8[M]")
     pings["year"], pings["month"] = months.astype(int) // 12 + 1970, months.astype(int) % 12 + 1
     pings["day"] = days - months.astype("M8[D]").astype(int) + 1
-    pings["hour"], pings["minute"], pings["second"], pings["hundredths"] = np.unravel_index(
-        hundredths, (24, 60, 60, 100)
-    )
+    pings["hour"], pings["minute"], pings["second"], pings["fraction"] = np.unravel_index(hundredths, (24, 60, 60, 100))
     headers["number"], headers["sample_count"] = (0, 1), port.shape[1]
     headers["slant_range"], headers["duration"] = slant_range, slant_range / _HALF_SOUND_SPEED
     packets["channels"]["samples"][:, 0], packets["channels"]["samples"][:, 1] = port[:, ::-1], starboard
