@@ -25,11 +25,10 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
+  <!-- No pip keys: rosdep would run `pip install -U`, whose NumPy 2 breaks OpenCV. docs/vehicle.md installs the rest. -->
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>

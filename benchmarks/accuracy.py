@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 
-from benchmarks import baselines, coverage, detection, positions, real, steadiness, yardstick
+from benchmarks import baselines, coverage, detection, objects, positions, real, steadiness, yardstick
 from benchmarks.methods import ALONE, RGLT_I, RGLT_II, ablations, held_out, segmenter
 from benchmarks.paper_tables import effigy_crops, filter_figures, segmentation_figures, simulated_crops
 from benchmarks.scoring import Score, total
@@ -158,6 +158,7 @@ TABLES: dict[str, Callable[[], Rows]] = {
     "simulated": simulated_table,
     "coverage": lambda: coverage.coverage_table(_seeds(8)),
     "positions": lambda: positions.positions_table(_seeds(100)),
+    "objects": lambda: objects.objects_table(_seeds(12)),
     "filters": filters_table,
     "speckle": speckle_table,
 }

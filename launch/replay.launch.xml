@@ -5,7 +5,9 @@
   <arg name="loop" default="false" description="Start over at the end"/>
   <arg name="delay" default="5.0" description="Seconds for the node to start"/>
 
-  <include file="$(find-pkg-share sonarseg_ros)/launch/vehicle.launch.xml"/>
+  <include file="$(find-pkg-share sonarseg_ros)/launch/vehicle.launch.xml">
+    <arg name="replay" value="true"/>
+  </include>
 
   <executable unless="$(var loop)" output="screen"
               cmd="ros2 bag play $(var bag) --clock 40 --rate $(var rate) --delay $(var delay)"/>

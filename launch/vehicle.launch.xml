@@ -9,6 +9,7 @@
   <arg name="namespace" default="/" description="Give each sonar its own"/>
   <arg name="params_file" default="$(find-pkg-share sonarseg_ros)/config/sonarseg.yaml" description="The node's parameters"/>
   <arg name="use_sim_time" default="false" description="Follow /clock"/>
+  <arg name="replay" default="false" description="Keep the log apart from those of real dives"/>
   <arg name="record" default="false" description="Record the pings and navigation in a bag"/>
   <arg name="record_directory" default="." description="The folder in which the bag is made"/>
   <arg name="rviz" default="false" description="Open RViz"/>
@@ -18,6 +19,7 @@
         respawn="true" respawn_delay="2.0">
     <param from="$(var params_file)"/>
     <param name="use_sim_time" value="$(var use_sim_time)"/>
+    <param name="log.replay" value="$(var replay)"/>
     <remap from="port/ping" to="$(var port)"/>
     <remap from="starboard/ping" to="$(var starboard)"/>
     <remap from="odom" to="$(var odom)"/>

@@ -15,6 +15,8 @@ from sonarseg_ros.cnn.config import Cnn
 from sonarseg_ros.core.config import Config
 from sonarseg_ros.core.settings import Group, SettingError, setting
 from sonarseg_ros.messages.config import Input, NavigationInput
+from sonarseg_ros.survey.modem import Modem
+from sonarseg_ros.survey.objects import Limits
 
 NODE_NAME = "sonarseg"
 _OWNED_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -47,6 +49,7 @@ class Output(Group):
 class Log(Group):
     enabled: bool = setting(True, "Whether to keep a contact log.")
     directory: str = setting("", "Where each run starts a new log. Empty is `sonarseg` in the ROS home folder.")
+    replay: bool = setting(False, "For demos and replays: logs go into `replays` there, and no run carries on another.")
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class Parameters(Config):
         unit="deg",
         limits=(-180.0, 360.0),
     )
+    objects: Limits = Limits()
+    modem: Modem = Modem()
     queue: Queue = Queue()
     output: Output = Output()
     log: Log = Log()

@@ -1,13 +1,24 @@
 """The one way in which kernels are compiled."""
 
+import sys
 from collections.abc import Callable
 from logging import getLogger
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-import numba
-from numba.core import event
+# Numba fails to import beside the `coverage` 7.4 that colcon brings on Jazzy, and does without one that it cannot see.
+_coverage, sys.modules["coverage"] = sys.modules.get("coverage"), None  # type: ignore[assignment]
+try:
+    import numba
+    from numba.core import event
+    from numba.cpython.unsafe import numbers
+finally:
+    del sys.modules["coverage"]
+    sys.modules.update({"coverage": _coverage} if _coverage else {})
+
+leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros
 
 # Sums may be reordered so that they vectorise, but NaN stays meaningful: it marks missing samples.
 _OPTIONS: dict[str, Any] = {

@@ -3,19 +3,14 @@
 Marks are flat here, and each row ends in a word of zeros, so that no loop has to watch for an edge.
 """
 
-from typing import Any
-
 import numpy as np
-from numba.cpython.unsafe import numbers
 
 from sonarseg_ros.core.arithmetic import i64, u64
-from sonarseg_ros.core.compiled import helper
+from sonarseg_ros.core.compiled import helper, leading_zeros, trailing_zeros
 from sonarseg_ros.core.rows import aligned
 
 KIND, SEED, SURE = 3, 4, 8
 """Bits of a mark. Cells of one kind connect. A region starts from a seed, and is sure if any of its cells is."""
-leading_zeros: Any = numbers.leading_zeros
-trailing_zeros: Any = numbers.trailing_zeros
 _NONE, _ONE, _CELLS, _EACH, _ALL = u64(0), u64(1), u64(8), u64(0x0101010101010101), u64(2**64 - 1)
 _SEEDS = _EACH * u64(SEED)
 

@@ -147,6 +147,10 @@ class Contact:
     """The shadow's end is not seen, so the object may be taller."""
     sonar_variance: float = nan
     """The part of `variance` that is not the navigation's."""
+    orientation: float = nan
+    """Of its long axis, like `yaw` but from 0 to pi, where the highlight shows one."""
+    bearing: float = nan
+    """The same in degrees clockwise from true north, from 0 to 180."""
     picture: np.ndarray | None = field(default=None, repr=False, compare=False)
     """The contact and its surroundings as 8-bit grey, at most 256 x 256: pings down, range to the right."""
 

@@ -45,9 +45,8 @@ def add_commands(subparsers: Any) -> None:
     process.add_argument(
         "--merge-radius",
         type=_at_least(0),
-        default=5.0,
         metavar="M",
-        help="sightings this near on different passes are one object (default: 5)",
+        help="sightings this near on different passes are one object (default: by their errors and sizes)",
     )
     process.add_argument(
         "--jobs", type=_at_least(1, int), metavar="N", help="recordings at a time (default: one a core)"
@@ -86,6 +85,7 @@ def add_commands(subparsers: Any) -> None:
         "--heading", type=float, default=90.0, metavar="DEGREES", help="clockwise from north (default: 90)"
     )
     simulate.add_argument("--objects", type=int, metavar="N", help="default: one in 8 m of track")
+    simulate.add_argument("--legs", type=int, default=1, metavar="N", help="of a lawnmower (default: 1)")
     for switch in _SWITCHES:
         simulate.add_argument(
             f"--{switch}",
@@ -102,6 +102,14 @@ def add_commands(subparsers: Any) -> None:
     )
     contacts.add_argument("logs", nargs="+", type=Path, metavar="LOG", help="a log, or a folder of them")
     _add_output(contacts, "the folder for the results")
+
+    decode = command(
+        "decode", "modem packets to CSV and GeoJSON", "example:\n  sonarseg decode packets.txt --out objects"
+    )
+    decode.add_argument(
+        "packets", nargs="+", type=Path, metavar="FILE", help="a packet a line, in hexadecimal; - is standard input"
+    )
+    _add_output(decode, "the folder for objects.csv and objects.geojson")
 
     command(
         "compile",

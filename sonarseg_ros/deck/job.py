@@ -13,7 +13,7 @@ class Job:
     options: ReadOptions
     nadir: bool = True
     pixel: float | None = None
-    merge_radius: float = 5.0
+    merge_radius: float | None = None
     labelme: Path | None = None
     settings: dict[str, object] = field(default_factory=dict)
     """As the report lists them."""

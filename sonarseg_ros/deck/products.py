@@ -7,13 +7,13 @@ from pathlib import Path
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.merging import merge_sightings
 from sonarseg_ros.files.contacts import record, write_contacts, write_table
-from sonarseg_ros.files.coverage_map import gather_coverage, write_coverage
+from sonarseg_ros.files.coverage_map import Coverage, gather_coverage, write_coverage
 from sonarseg_ros.files.mosaic.geotiff import draw_mosaic
 from sonarseg_ros.files.mosaic.plan import MosaicError, Plan, plan_mosaic
 from sonarseg_ros.files.report.chart import make_chart
 from sonarseg_ros.files.report.page import MOST_ROWS, Entry, Scroll, write_report
 from sonarseg_ros.files.report.pictures import layers
-from sonarseg_ros.files.results import LineResults, Sighting
+from sonarseg_ros.files.results import LineResults
 from sonarseg_ros.files.strips import read_strips
 from sonarseg_ros.files.unsearched import failure_row, gap_rows, write_unsearched
 from sonarseg_ros.files.waterfall import draw_waterfall, write_overlay
@@ -25,14 +25,14 @@ _WATERFALL_PIXELS = 30e6
 
 def write_line(folder: Path, line: LineResults, job: Job, lines_in_survey: int) -> Scroll:
     """Every sighting keeps its own row here, to go with the labels. Returns the waterfall for the survey's report."""
-    groups = merge_sightings(line.sightings, job.merge_radius)
-    group_of = {one.contact.id: group for group in groups for one in group}
+    plan, coverage = _ground([line], line.warnings, job, is_survey=False)
+    objects = merge_sightings(line.sightings, job.merge_radius, coverage.passes_at)
+    write_table(folder / "objects.csv", [merged.record() for merged in objects])
+    group_of = {one.contact.id: merged.sightings for merged in objects for one in merged.sightings}
     entries = []
     for one in line.sightings:
         others = (f"#{other.contact.id}" for other in group_of[one.contact.id][:_MOST_LINKS] if other is not one)
         entries.append(Entry(record(one.contact, same_as=" ".join(others), file=line.name), one.picture))
-    if len(groups) < len(entries):
-        write_table(folder / "objects.csv", [entry.record for entry in _merged(groups)])
 
     waterfall = draw_waterfall(line.pieces, read_strips(folder / "classes"))
     write_overlay(
@@ -40,7 +40,8 @@ def write_line(folder: Path, line: LineResults, job: Job, lines_in_survey: int) 
     )
     pictures = waterfall.level, waterfall.labels, waterfall.classes
     scroll = Scroll(line, waterfall.frame, layers(*pictures))
-    line.area = _write_all(folder, line.name, entries, [scroll], line.warnings, job, None)
+    line.area = coverage.area
+    _write_all(folder, line.name, entries, [scroll], line.warnings, job, plan, coverage, None)
     step = ceil(sqrt(waterfall.level.size * lines_in_survey / _WATERFALL_PIXELS))
     return scroll if step == 1 else scroll._replace(layers=layers(*pictures, step))
 
@@ -52,27 +53,20 @@ def write_survey(
 
     Returns the area searched, and the warnings that no single line had.
     """
-    groups = merge_sightings((one for scroll in scrolls for one in scroll.line.sightings), job.merge_radius)
-    sightings = [
-        record(one.contact, file=one.line, object=number) for number, group in enumerate(groups, 1) for one in group
-    ]
-    write_table(folder / "sightings.csv", sightings)
     warnings = [f"{name} gave nothing, and its ground was not searched: {why}" for name, why in failures.items()]
     warnings += [f"{scroll.line.name}: {text}" for scroll in scrolls for text in scroll.line.warnings]
     known = len(warnings)
-    area = _write_all(folder, "Survey", _merged(groups), scrolls, warnings, job, failures, threads)
-    return area, warnings[known:]
-
-
-def _merged(groups: Sequence[Sequence[Sighting]]) -> list[Entry]:
-    """Each object as its best sighting saw it."""
-    entries = []
-    for number, group in enumerate(groups, 1):
-        best = max(group, key=lambda one: one.contact.score)
-        seen_in = "; ".join(f"{one.line} #{one.contact.id}" for one in group)
-        row = record(best.contact, id=number, file=best.line, sightings=len(group), seen_in=seen_in)
-        entries.append(Entry(row, best.picture))
-    return entries
+    lines = [scroll.line for scroll in scrolls]
+    plan, coverage = _ground(lines, warnings, job, is_survey=True)
+    # Lines that are not tied to the Earth need not share a frame.
+    passes_at = coverage.passes_at if coverage.epsg else lambda _: 0
+    objects = merge_sightings((one for line in lines for one in line.sightings), job.merge_radius, passes_at)
+    sightings = [(merged.object.number, one) for merged in objects for one in merged.sightings]
+    write_table(folder / "sightings.csv", [record(one.contact, file=one.line, object=of) for of, one in sightings])
+    entries = [Entry(merged.record(), merged.best.picture) for merged in objects]
+    write_table(folder / "objects.csv", [entry.record for entry in entries])
+    _write_all(folder, "Survey", entries, scrolls, warnings, job, plan, coverage, failures, threads)
+    return coverage.area, warnings[known:]
 
 
 def _write_all(
@@ -82,17 +76,17 @@ def _write_all(
     scrolls: Sequence[Scroll],
     warnings: list[str],
     job: Job,
+    plan: Plan | None,
+    coverage: Coverage,
     failures: dict[str, str] | None,
     threads: int = 1,
-) -> float:
-    """`failures` is None for a single line. Returns the area searched."""
+) -> None:
+    """`failures` is None for a single line."""
     lines, is_survey = [scroll.line for scroll in scrolls], failures is not None
     write_contacts(folder, [entry.record for entry in entries])
     unsearched = [failure_row(*failure) for failure in (failures or {}).items()]
     unsearched += [row for line in lines for row in gap_rows(line.name, line.gaps)]
     write_unsearched(folder, unsearched)
-    plan = _plan(lines, warnings, job, is_survey)
-    coverage = gather_coverage([swath for line in lines for swath in line.swaths], plan)
     write_coverage(folder / "coverage.tif", coverage, plan)
     shown = sorted((entry.record for entry in entries), key=lambda row: -row["score"])[:MOST_ROWS]
     write_report(
@@ -107,7 +101,13 @@ def _write_all(
         settings=job.settings,
         is_survey=is_survey,
     )
-    return coverage.area
+
+
+def _ground(
+    lines: Sequence[LineResults], warnings: list[str], job: Job, is_survey: bool
+) -> tuple[Plan | None, Coverage]:
+    plan = _plan(lines, warnings, job, is_survey)
+    return plan, gather_coverage([swath for line in lines for swath in line.swaths], plan)
 
 
 def _plan(lines: Sequence[LineResults], warnings: list[str], job: Job, is_survey: bool) -> Plan | None:

@@ -7,7 +7,8 @@ does not know. Unknown numbers are null.
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from itertools import chain
 from math import isfinite, nan
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -35,6 +36,14 @@ class Tie(NamedTuple):
     datum: tuple[float, ...]
 
 
+class Cleared(NamedTuple):
+    """How many of each there were when the list was last cleared."""
+
+    contacts: int
+    swaths: int
+    objects: int
+
+
 @dataclass
 class ContactLog(Findings):
     skipped_lines: int = 0
@@ -44,6 +53,13 @@ class ContactLog(Findings):
     follows: str = ""
     """The name of the log whose dive this run carried on."""
     was_cut_off: bool = False
+    run: int = 0
+    settings: Record = field(default_factory=dict)
+    changes: Record = field(default_factory=dict)
+    """Those that it started with, and those that were set while it ran."""
+    cleared: Cleared | None = None
+    packets: int = 0
+    """The modem's counter."""
 
     def unfinished(self) -> Iterator[Gap]:
         """What the run had in hand when it was killed, or has now."""
@@ -71,6 +87,15 @@ class ContactLog(Findings):
             self.tie = Tie(*(_typed(record[name], its_type) for name, its_type in Tie.__annotations__.items()))
         elif kind == "follows":
             self.follows = Path(record["log"]).name
+        elif kind == "parameters":
+            self.changes |= _typed(record["values"], dict)
+        elif kind == "clear":
+            self.cleared = Cleared(len(self._contacts), len(self.swaths), _typed(record["objects"], int))
+        elif kind == "packet":
+            self.packets = _typed(record["counter"], int)
+        elif kind == "run":
+            self.run, self.settings = _typed(record["run"], int), _typed(record["settings"], dict)
+            self.was_cut_off = bool(record.get("will_end"))
         elif kind == "end":
             self.was_cut_off = False
 
@@ -134,7 +159,7 @@ def _contact(record: Record) -> Contact:
     return contact
 
 
-def _header(line: bytes) -> Record:
+def _check_header(line: bytes) -> None:
     try:
         header = json.loads(line)
         version = int({"run": header["version"]}[header["record"]])
@@ -142,12 +167,11 @@ def _header(line: bytes) -> Record:
         raise ValueError("it is no contact log: its first line is not a `run` record") from None
     if version > VERSION:
         raise ValueError(f"the log has format version {version}, and this release reads up to {VERSION}")
-    return header
 
 
 def read_log(path: str | Path) -> ContactLog:
     """Every intact record. Damaged lines, such as one cut by a loss of power, are counted and skipped."""
     with Path(path).open("rb") as file:
-        log = ContactLog(was_cut_off=bool(_header(file.readline(_LONGEST_HEADER)).get("will_end")))
-        log.take_lines(file)
+        _check_header(header := file.readline(_LONGEST_HEADER))
+        (log := ContactLog()).take_lines(chain([header], file))
     return log

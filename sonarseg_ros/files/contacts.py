@@ -39,6 +39,7 @@ def record(contact: Contact, **others: Any) -> Record:
         "in_turn": int(contact.in_turn),
         "continues": int(contact.continues),
         "height_is_least": int(contact.height_is_least),
+        "bearing_deg": number(contact.bearing, 0),
     } | others
 
 
@@ -49,10 +50,14 @@ def write_table(path: Path, records: Sequence[Record]) -> None:
 def write_contacts(folder: Path, records: Sequence[Record]) -> None:
     """`contacts.csv` with all of them, and `contacts.geojson` with those that have a position."""
     write_table(folder / "contacts.csv", records)
+    write_points(folder / "contacts.geojson", records)
+
+
+def write_points(path: Path, records: Sequence[Record]) -> None:
     features = [
         {"type": "Feature", "geometry": {"type": "Point", "coordinates": [row["lon"], row["lat"]]}, "properties": row}
         for row in records
         if row["lat"] is not None
     ]
     text = json.dumps({"type": "FeatureCollection", "features": features}, allow_nan=False, ensure_ascii=False)
-    (folder / "contacts.geojson").write_text(text + "\n", encoding="utf-8", errors="replace")
+    path.write_text(text + "\n", encoding="utf-8", errors="replace")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from math import ceil, floor
+from math import ceil, floor, isfinite
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,8 @@ import numpy as np
 import rasterio
 from rasterio.windows import Window
 
-from sonarseg_ros.files.mosaic.footprints import LOCAL, projected, reprojected
+from sonarseg_ros.core.types import Contact
+from sonarseg_ros.files.mosaic.footprints import LOCAL, WGS84, projected, reprojected, transform
 from sonarseg_ros.files.mosaic.plan import Plan
 from sonarseg_ros.survey.grid import CELL, TILE, CoverageGrid
 from sonarseg_ros.survey.records import Swath
@@ -27,6 +28,10 @@ class Coverage(NamedTuple):
     epsg: int
     area: float
     """Square metres that were searched, on the map or off it."""
+
+    def passes_at(self, contact: Contact) -> float:
+        x, y = contact.position[:2] if self.epsg == LOCAL else transform(WGS84, self.epsg)(contact.lon, contact.lat)
+        return self.grid.passes_around(x, y) if isfinite(x + y) else 0
 
 
 def gather_coverage(swaths: Sequence[Swath], plan: Plan | None = None) -> Coverage:

@@ -7,7 +7,7 @@ from heapq import nlargest
 from pathlib import Path
 
 from sonarseg_ros.core.types import Side
-from sonarseg_ros.files.contact_log import ContactLog, Tie, read_log
+from sonarseg_ros.files.contact_log import ContactLog, Record, Tie, read_log
 from sonarseg_ros.survey.records import Spot
 
 _TAIL_BYTES = 1 << 20
@@ -51,3 +51,9 @@ def read_dive(last: Path) -> list[ContactLog]:
             logs[name] = read_log(last.with_name(name))
             name = logs[name].follows
     return list(logs.values())[::-1]
+
+
+def live_changes(logs: list[ContactLog], settings: Record) -> Record:
+    """What was set during these runs, but for settings that have been given another value since."""
+    changes = {name: (log.settings.get(name), value) for log in logs for name, value in log.changes.items()}
+    return {name: value for name, (start, value) in changes.items() if name in settings and settings[name] == start}

@@ -18,6 +18,8 @@ class Sighting:
     """In each of its pings."""
     picture: bytes = b""
     """JPEG."""
+    frame: str = ""
+    """Names the odometry, if other lines share it."""
 
 
 @dataclass

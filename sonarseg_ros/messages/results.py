@@ -12,10 +12,8 @@ from sonarseg_ros.messages.frames import quaternion_fields, swap_enu_ned
 
 CONTACTS_A_RUN = 1_000_000
 """A contact's id is its run's number times this, plus its own number."""
-_CUBE, _TEXT = 1, 9
 _COVARIANCE_UNKNOWN, _COVARIANCE_APPROXIMATED = 0, 1
 _UNMEASURED_VARIANCE = 1e6
-_SMALLEST_MARKER = 0.3
 
 
 class Frames(NamedTuple):
@@ -84,7 +82,11 @@ def detections_fields(contacts: list[Contact], first_ping: int, header: Fields) 
 
 
 def contact_fields(placed: Placed) -> Fields:
-    """A Detection3DArray of one contact. A second result, once there is one, names the terrain. A flag is last."""
+    return {"header": placed.header, "detections": [detection_fields(placed)]}
+
+
+def detection_fields(placed: Placed) -> Fields:
+    """A Detection3D. A second result, once there is one, names the terrain. A flag is last."""
     contact, size = placed.contact, placed.size
     variance = contact.variance if isfinite(contact.variance) else _UNMEASURED_VARIANCE
     foot = {"pose": placed.pose(0), "covariance": np.diag([variance] * 3 + [_UNMEASURED_VARIANCE] * 3).ravel()}
@@ -94,8 +96,7 @@ def contact_fields(placed: Placed) -> Fields:
     if contact.height_is_least:
         results.append({"hypothesis": {"class_id": "height_is_least"}, "pose": foot})
     box = {"center": placed.pose(size["z"] / 2), "size": size}
-    detection = {"header": placed.header, "id": contact.id, "bbox": box, "results": results}
-    return {"header": placed.header, "detections": [detection]}
+    return {"header": placed.header, "id": contact.id, "bbox": box, "results": results}
 
 
 def fix_fields(contact: Contact) -> Fields:
@@ -112,16 +113,3 @@ def fix_fields(contact: Contact) -> Fields:
         else np.zeros(9),
         "position_covariance_type": _COVARIANCE_APPROXIMATED if known else _COVARIANCE_UNKNOWN,
     }
-
-
-def marker_fields(placed: Placed) -> list[Fields]:
-    """A box, and above it the contact's number, height and terrain."""
-    contact = placed.contact
-    size = {axis: max(length, _SMALLEST_MARKER) for axis, length in placed.size.items()}
-    height = f"{'>' * contact.height_is_least}{contact.height:.1f} m" if isfinite(contact.height) else ""
-    text = "\n".join(filter(None, [f"#{contact.id % CONTACTS_A_RUN}", height, contact.terrain]))
-    box = {"type": _CUBE, "pose": placed.pose(size["z"] / 2), "scale": size}
-    box["color"] = {"r": 1, "g": 1 - contact.score, "b": 0, "a": 0.6}
-    words = {"type": _TEXT, "pose": placed.pose(size["z"] + 2), "scale": {"z": 1}, "text": text}
-    words["color"] = {"r": 1, "g": 1, "b": 0, "a": 1}
-    return [{"header": placed.header, "ns": contact.id, "id": index} | part for index, part in enumerate([box, words])]

@@ -11,11 +11,6 @@ from sonarseg_ros.core.settings import AnyGroup, Group, Spec
 from sonarseg_ros.parameters import own_values
 
 
-def given_parameters(node: Node) -> Mapping[str, Parameter]:
-    """Those from files and the command line. rclpy has no public way to list the ones that nobody declared."""
-    return node._parameter_overrides
-
-
 def updated(settings: AnyGroup, parameters: Mapping[str, Parameter]) -> AnyGroup:
     """Raises `SettingError` for an unknown name or an unfit value."""
     return settings.updated(own_values({name: parameter.value for name, parameter in parameters.items()}))

@@ -9,15 +9,13 @@ import numpy as np
 from sonarseg_ros.cnn.tagging import Terrain
 from sonarseg_ros.core.types import Block, Side
 from sonarseg_ros.messages.driver import Fields
-from sonarseg_ros.messages.results import Frames, Placed, image_fields, marker_fields
+from sonarseg_ros.messages.results import Frames, image_fields
 from sonarseg_ros.nodes.cloud import make_cloud
 from sonarseg_ros.nodes.outputs import Outputs
 from sonarseg_ros.nodes.overlay import Overlay
 from sonarseg_ros.parameters import Output
 
 _MOST_WAITING_BLOCKS = 48
-_MOST_MARKED = 1000
-_MARKED_AT_ONCE = 20
 
 
 class Displays:
@@ -31,9 +29,7 @@ class Displays:
         self._overlay_stale = False
         self._overlay_drawn = 0.0
         self._unclouded: dict[Side, deque[tuple[Block, Frames]]] = {side: deque() for side in Side}
-        self._marked: deque[Placed] = deque(maxlen=_MOST_MARKED)
-        self._unsent_marks: deque[Placed] = deque(maxlen=_MOST_MARKED)
-        self._listeners = {"waterfall": 0, "markers": 0}
+        self._viewers = 0
 
     def add_block(self, block: Block, header: Fields, frames: Frames) -> None:
         self._overlay.add(block)
@@ -46,37 +42,22 @@ class Displays:
                 waiting.popleft()
                 self.shed += 1
 
-    def add_contact(self, placed: Placed) -> None:
-        self._marked.append(placed)
-        if self._outputs.listeners("markers"):
-            self._unsent_marks.append(placed)
-
     def redraw_overlay(self) -> None:
         self._overlay_stale = bool(self._overlay_header)
 
     def greet_listeners(self) -> None:
         """Show a viewer that has just joined what it missed."""
-        before, self._listeners = self._listeners, {name: self._outputs.listeners(name) for name in self._listeners}
-        if self._listeners["waterfall"] > before["waterfall"]:
+        before, self._viewers = self._viewers, self._outputs.listeners("waterfall")
+        if self._viewers > before:
             self.redraw_overlay()
-        if self._listeners["markers"] > before["markers"]:
-            self._unsent_marks = self._marked.copy()
 
     def draw_next(self, await_classes: bool) -> bool:
         """Make one message, so that the caller can look for pings between. False if none was due."""
-        return self._draw_markers() or self._draw_overlay() or self._draw_cloud(await_classes)
-
-    def _draw_markers(self) -> bool:
-        marks = [self._unsent_marks.popleft() for _ in range(min(len(self._unsent_marks), _MARKED_AT_ONCE))]
-        if marks:
-            # RViz refuses an array that names a marker twice.
-            latest = {placed.contact.id: placed for placed in marks}.values()
-            self._outputs.send("markers", {"markers": [marker for each in latest for marker in marker_fields(each)]})
-        return bool(marks)
+        return self._draw_overlay() or self._draw_cloud(await_classes)
 
     def _draw_overlay(self) -> bool:
         due = self._overlay_stale and monotonic() >= self._overlay_drawn + 1 / self.settings.waterfall_rate
-        if not (due and self._listeners["waterfall"]):
+        if not (due and self._viewers):
             return False
         self._overlay_stale, self._overlay_drawn = False, monotonic()
         self._outputs.send("waterfall", image_fields(self._overlay.draw(), self._overlay_header))

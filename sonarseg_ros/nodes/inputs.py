@@ -12,7 +12,7 @@ from rclpy.qos import DurabilityPolicy, QoSCompatibility, QoSProfile, Reliabilit
 from rclpy.qos_overriding_options import QoSOverridingOptions, QoSPolicyKind
 
 from sonarseg_ros.nodes.conversion import message_class
-from sonarseg_ros.nodes.declaration import given_parameters
+from sonarseg_ros.nodes.internals import given_parameters, take_message
 
 OVERRIDABLE = QoSOverridingOptions(
     [QoSPolicyKind.HISTORY, QoSPolicyKind.DEPTH, QoSPolicyKind.RELIABILITY, QoSPolicyKind.DURABILITY]
@@ -143,11 +143,9 @@ class Input:
 def _taken(subscription: Any) -> Iterator[tuple[int, Any]]:
     """Each with when it was sent. No more than a queue's worth, so that a flood cannot hold the caller."""
     for _ in range(_DEPTH):
-        with subscription.handle:
-            taken = subscription.handle.take_message(subscription.msg_type, False)
-        if taken is None:
+        if not (taken := take_message(subscription)):
             return
-        yield taken[1]["source_timestamp"], taken[0]
+        yield taken
 
 
 def _installed(type_name: str) -> bool:

@@ -7,27 +7,27 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from secrets import randbelow
-from threading import Event
 from typing import Any
 
-from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.parameter import Parameter
+from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.core.settings import SettingError
 from sonarseg_ros.files.log_writer import LogWriter
-from sonarseg_ros.nodes.declaration import declare, given_parameters, updated
+from sonarseg_ros.nodes.declaration import declare, updated
 from sonarseg_ros.nodes.diagnostics import Diagnostics
+from sonarseg_ros.nodes.internals import given_parameters, refuse_unknown_transitions
 from sonarseg_ros.nodes.worker import Worker
 from sonarseg_ros.parameters import NODE_NAME, Parameters, check_file_was_applied
 from sonarseg_ros.survey.warm_up import warm_up
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
-_LONGEST_RESET = 30.0
 
 
 class SonarsegNode(LifecycleNode):
@@ -47,10 +47,9 @@ class SonarsegNode(LifecycleNode):
         self.create_timer(
             self.settings.diagnostics_period, self._report_health, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
-        self.create_service(Trigger, "~/reset", self._reset)
-        for service in self.services:
-            if service.srv_type is ChangeState:
-                service.callback = partial(self._change_state_or_refuse, service.callback)
+        self._serve("~/reset", Worker.reset, "a new line has begun")
+        self._serve("~/clear", Worker.clear, "the objects and the coverage are cleared")
+        refuse_unknown_transitions(self)
 
     def on_configure(self, state: Any) -> TransitionCallbackReturn:
         return self._attempt("configure", self._configure)
@@ -97,9 +96,8 @@ class SonarsegNode(LifecycleNode):
     def _log_directory(self) -> Path | None:
         if not self.settings.log.enabled:
             return None
-        return Path(
-            self.settings.log.directory or Path(os.environ.get("ROS_HOME") or "~/.ros", "sonarseg")
-        ).expanduser()
+        folder = Path(self.settings.log.directory or Path(os.environ.get("ROS_HOME") or "~/.ros", "sonarseg"))
+        return folder.expanduser() / ("replays" if self.settings.log.replay else "")
 
     def _activate(self) -> None:
         assert self._worker
@@ -133,18 +131,25 @@ class SonarsegNode(LifecycleNode):
                 raise SettingError(f"{name} can change only while the node is unconfigured")
         return settings
 
-    def _reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        done = Event()
-        if self._worker and self._worker.running:
-            self._worker.tasks.extend([self._worker.reset, done.set])
-            response.success = done.wait(_LONGEST_RESET)
-        response.message = "a new line has begun" if response.success else "the node is not active"
-        return response
+    def _serve(self, name: str, action: Callable[[Worker], None], success: str) -> None:
+        """A service that the worker carries out, while the executor goes on with other things."""
 
-    def _change_state_or_refuse(self, change: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
-        """rclpy raises for a transition that the present state lacks, which would end the node."""
-        try:
-            return change(request, response)
-        except RuntimeError as error:
-            self.get_logger().warning(f"transition refused: {error}")
+        def carry_out(worker: Worker, done: Future) -> None:
+            message = "it failed; the node's output says why"
+            try:
+                action(worker)
+                message = success
+            finally:
+                done.set_result(message)
+                if self.executor:
+                    self.executor.wake()
+
+        async def answer(request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            response.message = "the node is not active"
+            if self._worker and self._worker.running:
+                self._worker.tasks.append(partial(carry_out, self._worker, done := Future(executor=self.executor)))
+                response.message = await done
+            response.success = response.message == success
             return response
+
+        self.create_service(Trigger, name, answer, callback_group=ReentrantCallbackGroup())

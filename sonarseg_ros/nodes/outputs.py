@@ -23,6 +23,8 @@ _FOR_EACH_SIDE = {
 TOPICS = {f"{side.value}/{name}": topic for side in Side for name, topic in _FOR_EACH_SIDE.items()} | {
     "contacts": ("vision_msgs/msg/Detection3DArray", 2000, _KEPT),
     "tagged_contacts": ("vision_msgs/msg/Detection3DArray", 2000, _KEPT),
+    "objects": ("vision_msgs/msg/Detection3DArray", 1, _KEPT),
+    "modem_packets": ("std_msgs/msg/UInt8MultiArray", 32, _PASSING),
     "contact_fix": ("sensor_msgs/msg/NavSatFix", 1000, _PASSING),
     "coverage": ("nav_msgs/msg/OccupancyGrid", 1, _KEPT),
     "label_info": ("vision_msgs/msg/LabelInfo", 1, _KEPT),

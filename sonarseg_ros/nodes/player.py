@@ -12,7 +12,8 @@ from sonarseg_ros.core.types import Ping, Side
 from sonarseg_ros.files.recordings import open_recording
 from sonarseg_ros.messages.driver import DRIVER_TOPICS, Sent, driver_messages
 from sonarseg_ros.nodes.conversion import filled, message_class
-from sonarseg_ros.nodes.declaration import declare, given_parameters, updated
+from sonarseg_ros.nodes.declaration import declare, updated
+from sonarseg_ros.nodes.internals import given_parameters
 from sonarseg_ros.nodes.player_parameters import PlayerParameters
 from sonarseg_ros.simulation.survey import Scenario, simulate
 
@@ -60,7 +61,7 @@ class Player(Node):
         settings = self._settings
         if not settings.recording:
             return simulate(
-                Scenario(seed=settings.seed, pings=settings.pings, samples=settings.samples, wreck=True)
+                Scenario(settings.seed, settings.pings, settings.samples, legs=settings.legs, wreck=True)
             ).pings
         try:
             open_recording(settings.recording)

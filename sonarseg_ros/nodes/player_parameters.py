@@ -15,4 +15,5 @@ class PlayerParameters(Group):
     wait: bool = setting(True, "Whether to wait until the pings have a subscriber.")
     seed: int = setting(1, "Of the simulated survey.", limits=(0, 2**31))
     pings: int = setting(768, "Of the simulated survey.", limits=(1, 100_000))
+    legs: int = setting(1, "Of the simulated survey, flown as a lawnmower.", limits=(1, 1000))
     samples: int = setting(1000, "Of the simulated survey, a side.", limits=(16, MAX_SAMPLES))

@@ -9,7 +9,7 @@ from sonarseg_ros.messages import coverage, results
 from sonarseg_ros.messages.driver import Fields, header_fields
 from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.nodes.displays import Displays
-from sonarseg_ros.nodes.outputs import Outputs
+from sonarseg_ros.nodes.outputs import TOPICS, Outputs
 from sonarseg_ros.parameters import Output
 from sonarseg_ros.survey.health import read
 from sonarseg_ros.survey.overview import Overview
@@ -51,6 +51,13 @@ class Reporter:
                 self._outputs.send(f"{side}/{name}", coverage.range_fields(getattr(reading, name), reading, last))
         self.displays.add_block(block, header, frames)
 
+    def report_earlier(self, contacts: list[Contact]) -> None:
+        """Those of the dive's earlier runs, for as many as the topic keeps."""
+        frames = results.Frames(self._feed.frame_id or "odom", self._feed.ned, "")
+        for contact in contacts[-TOPICS["contacts"][1] :]:
+            if isfinite(contact.position[0]) and (placed := results.place(contact, frames)):
+                self._outputs.send("contacts", results.contact_fields(placed))
+
     def report_classes(self, are_new: bool, tagged: list[Contact]) -> None:
         if are_new:
             self.displays.redraw_overlay()
@@ -67,4 +74,3 @@ class Reporter:
     def _publish_in_metres(self, topic: str, contact: Contact) -> None:
         if placed := results.place(contact, self._frames[contact.side]):
             self._outputs.send(topic, results.contact_fields(placed))
-            self.displays.add_contact(placed)

@@ -27,9 +27,11 @@ def carries_on(tie: Tie, frame: str, time: float, pose: Pose) -> bool:
 class Restart:
     """`resume` gets the dive's earlier logs, if the first odometry shows that it carries on."""
 
-    def __init__(self, feed: NavigationFeed, log: LogWriter, resume: Callable[[list[ContactLog]], None]) -> None:
+    def __init__(
+        self, feed: NavigationFeed, log: LogWriter, resume: Callable[[list[ContactLog]], None], is_replay: bool
+    ) -> None:
         self._feed, self._log, self._resume = feed, log, resume
-        self._past = recall(log.path, log.node)
+        self._past = recall(None if is_replay else log.path, log.node)
         self._decided = False
         self._entered = -inf
 
@@ -64,4 +66,5 @@ class Restart:
             marks.append(past.tie)
         if past.path and marks and carries_on(max(marks), feed.frame_id, time, pose):
             self._log.add("follows", {"log": past.path.name})
-            self._resume(read_dive(past.path))
+            if logs := read_dive(past.path):
+                self._resume(logs)

@@ -9,9 +9,12 @@ from time import monotonic, sleep
 from traceback import format_exc
 
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from sonarseg_ros.cnn.model import Model
 from sonarseg_ros.core.types import Block, Side
+from sonarseg_ros.files.contact_log import ContactLog
+from sonarseg_ros.files.log_history import live_changes
 from sonarseg_ros.files.log_writer import LogWriter
 from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.messages.results import CONTACTS_A_RUN
@@ -21,6 +24,7 @@ from sonarseg_ros.nodes.channel import Channel
 from sonarseg_ros.nodes.classifier import Classifier
 from sonarseg_ros.nodes.intake import Intake
 from sonarseg_ros.nodes.keeper import Keeper
+from sonarseg_ros.nodes.lister import Lister
 from sonarseg_ros.nodes.outputs import Outputs
 from sonarseg_ros.nodes.reporter import Reporter
 from sonarseg_ros.nodes.restart import Restart
@@ -43,8 +47,9 @@ class Worker:
         self._node = node
         self._outputs = Outputs(node)
         self.feed = NavigationFeed(parameters.navigation, parameters.datum, self._before_rewind)
-        self.keeper = Keeper(log, self.feed)
-        self._restart = Restart(self.feed, log, self.keeper.resume)
+        self.keeper = Keeper(log, self.feed, run)
+        self._restart = Restart(self.feed, log, self._resume, parameters.log.replay)
+        self._lister = Lister(self._outputs, self.keeper, self.feed)
         self.intake = Intake(node, parameters, self.feed)
         self.classifier = Classifier(model, self._outputs) if model else None
         self.line = Line(
@@ -84,7 +89,9 @@ class Worker:
         self._outputs.close()
 
     def reconfigure(self, parameters: Parameters) -> None:
-        self.parameters = parameters
+        before, self.parameters = set(self.parameters.walk()), parameters
+        changed = {name: value for name, value, spec in parameters.walk() if (name, value, spec) not in before}
+        self.log.add("parameters", {"values": changed}, *changed)
         self.reporter.reconfigure(parameters.output)
         self.line.reconfigure(parameters)
 
@@ -94,7 +101,13 @@ class Worker:
         self._label_backlog()
         for side in Side:
             self.line.pause(side, forget=True)
-        self.reporter.report_coverage(self.keeper.overview, at_once=True)
+        self._report_dive(at_once=True)
+
+    def clear(self) -> None:
+        """Start the objects and the coverage afresh. What is in the pipeline belongs to the old ones."""
+        self.reset()
+        self.keeper.clear()
+        self._report_dive(at_once=True)
 
     def taking(self, rows: Rows, first_row: int) -> None:
         arrival: Arrival = rows.source
@@ -119,9 +132,21 @@ class Worker:
         if self.classifier:
             self.classifier.end_line(side)
 
+    def _resume(self, logs: list[ContactLog]) -> None:
+        self.reporter.report_earlier(self.keeper.resume(logs))
+        # One by one, so that a value which this release refuses costs no other.
+        for name, value in live_changes(logs, {name: value for name, value, _ in self.parameters.walk()}).items():
+            self._node.set_parameters([Parameter(name, value=value)])
+
+    def _report_dive(self, at_once: bool) -> None:
+        self.reporter.report_coverage(self.keeper.overview, at_once)
+        self._lister.publish_list(self.parameters, at_once)
+
     def _run(self) -> None:
         while self.running:
             self._guarded(self._step)
+        while self.tasks:
+            self._guarded(self.tasks.popleft())
         self._guarded(self._finish)
 
     def _guarded(self, action: Callable[[], None]) -> None:
@@ -141,6 +166,7 @@ class Worker:
         while self.intake.backlog and monotonic() < next_poll:
             self._label(self.intake.backlog.pop())
         self._report_classes()
+        self._lister.feed_modem(self.parameters)
         if monotonic() >= self._chores_due:
             self._chores_due = monotonic() + _CHORE_PERIOD
             self._do_chores(now)
@@ -172,6 +198,7 @@ class Worker:
     def _do_chores(self, now: float) -> None:
         self.intake.follow_publishers()
         self.reporter.displays.greet_listeners()
+        self._lister.greet_viewers()
         if self.log.error:
             self.log.write_waiting()
         for side, channel in self.channels.items():
@@ -181,7 +208,7 @@ class Worker:
             if channel.is_paused and self.parameters.coverage.expects(side):
                 time = self.feed.latest.get("odom", nan)
                 self.line.note_silence(side, Spot(time, self.feed.navigation.pose_at(time)))
-        self.reporter.report_coverage(self.keeper.overview, all(each.is_paused for each in self.channels.values()))
+        self._report_dive(all(each.is_paused for each in self.channels.values()))
 
     def _label_backlog(self) -> None:
         while self.intake.backlog:
@@ -210,4 +237,4 @@ class Worker:
         classifying = self.classifier is not None and not self.classifier.failure
         if self.classifier and self.classifier.fullness > 0.5:
             return False
-        return self.reporter.displays.draw_next(await_classes=classifying)
+        return self._lister.draw_next() or self.reporter.displays.draw_next(await_classes=classifying)

@@ -13,6 +13,8 @@ from sonarseg_ros.simulation.track import Track
 SMALLEST_OBJECT = 0.4
 _METRES_PER_OBJECT = 8.0
 _CLEARANCE = 2.0
+_BETWEEN_LEGS = 5.0
+"""Metres from one body to the next where swaths overlap."""
 
 
 def _small_body(rng: np.random.Generator) -> Body:
@@ -41,8 +43,18 @@ def _in_swath(body: Body, track: Track, ping: int, side: Side, range_m: float, s
     return _abeam(body, track, ping, side, nearest + share * (furthest - nearest)) if furthest > nearest else None
 
 
+def _lie_apart(body: Body, other: Body) -> bool:
+    reach = other.length / 2 if other.kind == "wreck" else 0
+    return hypot(body.x - other.x, body.y - other.y) >= _BETWEEN_LEGS + reach
+
+
 def _scattered(
-    scenario: Scenario, count: int, track: Track, free: dict[Side, np.ndarray], rng: np.random.Generator
+    scenario: Scenario,
+    count: int,
+    track: Track,
+    free: dict[Side, np.ndarray],
+    fixed: list[Body],
+    rng: np.random.Generator,
 ) -> list[Body]:
     """Bodies that each have a stretch of one side to themselves, so that none lies in another's shadow."""
     bodies: list[Body] = []
@@ -52,7 +64,8 @@ def _scattered(
         reach = int((hypot(body.length, body.width) + _CLEARANCE) / 2 / ping_spacing) + 1
         if not (reach <= ping < scenario.pings - reach and free[side][ping - reach : ping + reach].all()):
             continue
-        if placed := _in_swath(body, track, ping, side, scenario.range_m, rng.random()):
+        placed = _in_swath(body, track, ping, side, scenario.range_m, rng.random())
+        if placed and (scenario.legs == 1 or all(_lie_apart(placed, other) for other in fixed + bodies)):
             free[side][ping - reach : ping + reach] = False
             bodies.append(placed)
         if len(bodies) == count:
@@ -80,5 +93,5 @@ def place_bodies(scenario: Scenario, track: Track, rng: np.random.Generator) -> 
         free[Side.PORT][:] = False
     if scenario.objects is None or isinstance(scenario.objects, int):
         count = round(distance / _METRES_PER_OBJECT) if scenario.objects is None else scenario.objects
-        return bodies + _scattered(scenario, count, track, free, rng)
+        return bodies + _scattered(scenario, count, track, free, bodies, rng)
     return bodies + list(scenario.objects)

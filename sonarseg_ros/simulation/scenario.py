@@ -1,7 +1,7 @@
 """What to simulate."""
 
 from dataclasses import dataclass
-from math import isfinite
+from math import isfinite, pi
 from numbers import Integral
 
 from sonarseg_ros.core.locate.geodesy import Datum
@@ -13,6 +13,7 @@ _LIMITS = {
     "seed": (0, 2**63),
     "pings": (1, 1_000_000),
     "samples": (16, MAX_SAMPLES),
+    "legs": (1, 1000),
     "range_m": (5, 1000),
     "speed": (0.1, 10),
     "ping_rate": (0.5, 10_000),
@@ -66,6 +67,11 @@ class Scenario:
     flicker: bool = False
     dropouts: bool = False
 
+    legs: int = 1
+    """Of a lawnmower that works to the left, and shares the pings among its legs and turns."""
+    leg_spacing: float | None = None
+    """Two thirds of the range unless given, so that a leg covers the strip below the last."""
+
     def __post_init__(self) -> None:
         for name, (low, high) in _LIMITS.items():
             if not low <= getattr(self, name) <= high:
@@ -78,8 +84,18 @@ class Scenario:
             raise ValueError("heading and start_time must be finite")
         if not (0.5 <= self.mean_altitude <= 10_000 and 0 <= self.altitude_swing <= 0.9):
             raise ValueError("altitude must be from 0.5 to 10000, and altitude_swing from 0 to 0.9")
+        if not (self.turn_length > 0 and self.leg_length > 0):
+            raise ValueError(f"{self.pings} pings are too few for {self.legs} legs, or leg_spacing is not above 0")
         if isinstance(self.objects, int) and self.objects < 0:
             raise ValueError(f"objects must be 0 or more, not {self.objects}")
+
+    @property
+    def turn_length(self) -> float:
+        return pi / 2 * (2 / 3 * self.range_m if self.leg_spacing is None else self.leg_spacing)
+
+    @property
+    def leg_length(self) -> float:
+        return (self.pings * self.speed / self.ping_rate - (self.legs - 1) * self.turn_length) / self.legs
 
     @property
     def mean_altitude(self) -> float:

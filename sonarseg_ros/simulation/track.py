@@ -48,13 +48,20 @@ def _turn_rates(seconds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return _TURN_RATE * rudder * (-1.0) ** (number + rng.integers(2))
 
 
+def _lawnmower(seconds: np.ndarray, scenario: Scenario) -> np.ndarray:
+    """Turn rates that make half circles, each of exactly half a turn."""
+    number, within = np.divmod(seconds * scenario.speed, scenario.leg_length + scenario.turn_length)
+    turned = np.clip((within - scenario.leg_length) / scenario.turn_length, 0, 1)
+    return np.diff(tau / 2 * np.where(number % 2, 1 - turned, turned), prepend=0) * scenario.ping_rate
+
+
 def make_track(scenario: Scenario, rng: np.random.Generator) -> Track:
     seconds = np.arange(scenario.pings) / scenario.ping_rate
     # A dive lasts longer the deeper it is, which keeps the climb angle that of a real vehicle.
     period = 14 * scenario.mean_altitude / scenario.speed
     altitude = scenario.mean_altitude * (1 + scenario.altitude_swing * swell(seconds, period, rng))
     water_depth = scenario.mean_altitude * (1 + scenario.altitude_swing) + scenario.range_m * rng.uniform(0.3, 0.7)
-    turn_rate = _turn_rates(seconds, rng) * scenario.turns
+    turn_rate = _turn_rates(seconds, rng) * scenario.turns + _lawnmower(seconds, scenario)
     roll = radians(4) * swell(seconds, 6.0, rng) * scenario.roll - 0.5 * turn_rate
     yaw = scenario.heading + np.cumsum(turn_rate) / scenario.ping_rate
     yaw += radians(0.4) * swell(seconds, 11.0, rng) * scenario.roll

@@ -17,6 +17,7 @@ _TICK, _TICKS_IN_A_PASS = 4.0, 5
 """A cell that is swept again within 20 s, as inside a turn, is on the same pass."""
 _LONGEST_EDGE, _FARTHEST = 5000.0, 1e8
 _MOST_TOUCHED = 4096
+_AROUND = (-0.75, -0.25, 0.25, 0.75)
 
 
 @helper
@@ -84,6 +85,10 @@ def _paint(runs: np.ndarray, key: int, tile: np.ndarray) -> int:
     return fresh
 
 
+def key_at(x: float, y: float) -> Key:
+    return int(x // CELL) // TILE, int(y // CELL) // TILE
+
+
 class CoverageGrid:
     """In any flat frame of metres. With `bounded`, the tiles that were left longest ago are forgotten past a limit."""
 
@@ -118,6 +123,10 @@ class CoverageGrid:
     def passes_at(self, x: float, y: float) -> int:
         (column, east), (row, north) = divmod(int(x // CELL), TILE), divmod(int(y // CELL), TILE)
         return int(self._opened((column, row))[0, north, east]) if (column, row) in self else 0
+
+    def passes_around(self, x: float, y: float) -> float:
+        """The mean within a metre, since an object at the edge of a swath may as well have lain outside it."""
+        return sum(self.passes_at(x + east, y + north) for east in _AROUND for north in _AROUND) / len(_AROUND) ** 2
 
     def __contains__(self, key: Key) -> bool:
         return key in self._open or key in self._packed

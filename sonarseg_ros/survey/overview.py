@@ -28,10 +28,12 @@ class Overview:
         self._shrink, self._here = 1, (0, 0)
         self._small: dict[Key, np.ndarray] = {}
 
-    def add(self, quads: np.ndarray) -> None:
-        for key in self.grid.add(quads):
+    def add(self, quads: np.ndarray) -> set[Key]:
+        """Returns the tiles that they touch."""
+        for key in (touched := self.grid.add(quads)):
             self._small.pop(key, None)
             self._here, self.changed = key, True
+        return touched
 
     def draw(self) -> Picture:
         keys, self.changed = np.array(list(self.grid) or [(0, 0)]), False

@@ -11,7 +11,7 @@ def merged(*sightings, radius=5):
         )
         for number, (line, ping, north) in enumerate(sightings)
     ]
-    return sorted([one.contact.id for one in group] for group in merge_sightings(made, radius))
+    return sorted([one.contact.id for one in group.sightings] for group in merge_sightings(made, radius))
 
 
 def test_the_radius_is_kept():

@@ -25,7 +25,7 @@ from sonarseg_ros.nodes.outputs import TOPICS
 PATIENCE = float(os.environ.get("SONARSEG_PATIENCE", 240))
 """Seconds. Only a failing test waits this long."""
 ROOT = Path(__file__).resolve().parents[2]
-SERVICES = {"change_state": ChangeState, "get_state": GetState, "reset": Trigger}
+SERVICES = {"change_state": ChangeState, "get_state": GetState, "reset": Trigger, "clear": Trigger}
 SERVICES |= {"set_parameters": SetParameters, "describe_parameters": DescribeParameters}
 OFTEN = {"diagnostics_period": 0.1}
 ON_THE_RIGS_CLOCK = {"use_sim_time": True}
@@ -162,10 +162,13 @@ class Rig:
             self.health.clear()
             self.until(lambda: self.health, "diagnostics")
 
-    def call(self, name, **fields):
+    def ask(self, name, **fields):
         client = self._clients[name]
         self.until(lambda: self.health and client.service_is_ready(), name)
-        reply = client.call_async(client.srv_type.Request(**fields))
+        return client.call_async(client.srv_type.Request(**fields))
+
+    def call(self, name, **fields):
+        reply = self.ask(name, **fields)
         self.until(reply.done, name)
         return reply.result()
 

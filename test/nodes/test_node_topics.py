@@ -71,7 +71,7 @@ def test_a_contact_lies_on_its_object_under_one_id_everywhere(rig, side):
 
     rig.until(markers)
     box, words = markers()[:2]
-    assert box.pose == contact.bbox.center
+    assert box.pose.position == contact.bbox.center.position
     assert words.text.split("\n") == [f"#{int(contact.id[-6:])}", f"{contact.bbox.size.z:.1f} m"]
 
 

@@ -85,3 +85,10 @@ def test_imports_stay_light(modules, unwanted):
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert not unwanted & set(loaded.split())
+
+
+def test_kernels_load_beside_a_coverage_that_numba_cannot_use(tmp_path):
+    (tmp_path / "coverage.py").write_text("types = None")
+    code = f"import sys; sys.path.insert(0, {str(tmp_path)!r})"
+    code += "; import sonarseg_ros.pipeline, coverage; print(coverage.types)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True).stdout == "None\n"

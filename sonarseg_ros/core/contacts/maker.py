@@ -8,13 +8,20 @@ import numpy as np
 
 from sonarseg_ros.core.config import Config
 from sonarseg_ros.core.contacts import without_detector
-from sonarseg_ros.core.contacts.measurement import measure_error, measure_height, measure_position, measure_size
+from sonarseg_ros.core.contacts.measurement import (
+    measure_error,
+    measure_height,
+    measure_in_turn,
+    measure_orientation,
+    measure_position,
+    measure_size,
+)
 from sonarseg_ros.core.contacts.outline import extent, last_lit_cell, outline
 from sonarseg_ros.core.contacts.proposals import Proposal
 from sonarseg_ros.core.locate.track import Track
 from sonarseg_ros.core.rows import PATCH, History
 from sonarseg_ros.core.scale import Scale
-from sonarseg_ros.core.types import Contact, Side
+from sonarseg_ros.core.types import Contact, Label, Side
 
 _PICTURE_MARGIN = 24
 _PICTURE_SIZE = 256
@@ -50,7 +57,7 @@ class ContactMaker:
     track: Track
 
     def joined(self, proposals: list[Proposal]) -> list[Proposal]:
-        """A flat top seen at a low angle looks like seabed, and parts a bright front from the shadow on the same rows."""
+        """A flat top seen at a low angle looks like seabed, and parts a bright front from its shadow."""
         kept: list[Proposal] = []
         for far in sorted(proposals, key=lambda one: one.spans[:, 0].min(initial=0)):
             near = next((one for one in kept if self._is_front_of(one, far)), None)
@@ -119,8 +126,13 @@ class ContactMaker:
         measure_height(contact, shape, float(np.fmax(track.altitudes[top + shape.highest_row], altitude)))
         near = max(shape.near, (shape.near + shape.far - _without_spread(shape.far - shape.near)) / 2)
         doubt = measure_size(contact, (origin + near) * cell, (origin + shape.far) * cell, shape, altitude)
+        if motion.turning and (first := track.poses[first_row]) and (last := track.poses[last_row]):
+            measure_in_turn(contact, first, last)
         if sensor := track.poses[middle]:
             measure_position(contact, sensor, altitude)
+            if max(contact.length, contact.width) > 1:
+                labels = under[0][box.first_row : box.end_row, int(shape.near) : int(shape.far) + 1]
+                measure_orientation(contact, sensor, labels == np.uint8(Label.HIGHLIGHT), motion.advance, cell)
             measure_error(contact, sensor, config.errors, doubt, motion.leap)
         return contact
 

@@ -1,6 +1,9 @@
 """A contact in metres. What cannot be known stays NaN."""
 
-from math import isfinite, isnan, nan, sqrt
+from math import atan2, degrees, hypot, isfinite, isnan, nan, pi, remainder, sqrt, tau
+
+import cv2
+import numpy as np
 
 from sonarseg_ros.core.config import Errors
 from sonarseg_ros.core.contacts.outline import Outline
@@ -10,6 +13,8 @@ from sonarseg_ros.core.types import Contact, Pose
 
 _UNSEEN_HEIGHT = 1.0
 """What an object with no shadow may still have."""
+_SHORTEST_AXIS, _LEAST_ELONGATION = 1.5, 2.5
+"""Any small thing's highlight is a thin arc along the track, which says nothing of how it lies."""
 
 
 def _ground(slant: float, drop: float) -> float:
@@ -46,6 +51,27 @@ def measure_position(contact: Contact, sensor: Pose, altitude: float) -> None:
     if sensor.datum:
         contact.lat, contact.lon = map(float, sensor.datum.to_wgs84(x, y))
         contact.datum_age = contact.time - sensor.datum.time
+
+
+def measure_in_turn(contact: Contact, first: Pose, last: Pose) -> None:
+    """The beam sweeps the outside of a turn faster than the vehicle moves, and the inside slower, or backwards."""
+    swept = abs(contact.length - remainder(last.yaw - first.yaw, tau) * contact.offset[1])
+    if isfinite(swept):  # At the turn's centre it stands still, which says nothing of the length.
+        contact.length = max(swept, min(contact.length, contact.width))
+
+
+def measure_orientation(contact: Contact, sensor: Pose, highlight: np.ndarray, advance: float, cell: float) -> None:
+    """From the second moments of the highlight, whose rows are `advance` apart and whose cells are of slant range."""
+    moments = cv2.moments(highlight.view(np.uint8), binaryImage=True)
+    if contact.in_turn or not moments["m00"] or not contact.ground_range > 0:
+        return
+    step = contact.side.sign * cell * contact.slant_range / contact.ground_range
+    along, across, both = moments["mu02"] * advance**2, moments["mu20"] * step**2, moments["mu11"] * advance * step
+    mean, spread = (along + across) / 2, hypot((along - across) / 2, both)
+    is_long = 12 * (mean + spread) / moments["m00"] > _SHORTEST_AXIS**2
+    if is_long and mean + spread > _LEAST_ELONGATION**2 * (mean - spread):
+        contact.orientation = (sensor.yaw + atan2(2 * both, along - across) / 2) % pi
+        contact.bearing = (90 - degrees(contact.orientation + sensor.datum.turn)) % 180 if sensor.datum else nan
 
 
 def measure_error(contact: Contact, sensor: Pose, errors: Errors, range_doubt: float, leap: float) -> None:

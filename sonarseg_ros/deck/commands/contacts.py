@@ -1,17 +1,21 @@
 """`sonarseg contacts`."""
 
 from argparse import Namespace
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
 
+from sonarseg_ros.core.types import Contact
 from sonarseg_ros.deck import console
+from sonarseg_ros.deck.merging import merge_sightings
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.files.contact_log import ContactLog, read_log
-from sonarseg_ros.files.contacts import Record, record, write_contacts
+from sonarseg_ros.files.contacts import Record, record, write_contacts, write_table
+from sonarseg_ros.files.results import Sighting
 from sonarseg_ros.files.unsearched import failure_row, gap_rows, write_unsearched
 
-_RESULTS = ("contacts.csv", "contacts.geojson", "unsearched.csv", "coverage.tif*", "pictures/[0-9]*.png")
+_RESULTS = ("contacts.csv", "contacts.geojson", "objects.csv", "unsearched.csv", "coverage.tif*", "pictures/[0-9]*.png")
 
 
 def run(arguments: Namespace) -> int:
@@ -28,7 +32,9 @@ def run(arguments: Namespace) -> int:
             records = _records(logs, stage)
             write_contacts(stage, records)
             write_unsearched(stage, _unsearched(logs) + failures)
-            searched = _write_coverage(stage, logs)
+            searched, passes_at = _write_coverage(stage, logs)
+            objects = merge_sightings(_sightings(logs), None, passes_at)
+            write_table(stage / "objects.csv", [merged.record() for merged in objects])
             console.say(f"{len(records)} contacts, {searched}: {arguments.out / 'contacts.csv'}")
     return 1 if failures else 0
 
@@ -65,12 +71,21 @@ def _unsearched(logs: dict[Path, ContactLog]) -> list[Record]:
     return rows
 
 
-def _write_coverage(folder: Path, logs: dict[Path, ContactLog]) -> str:
+def _sightings(logs: dict[Path, ContactLog]) -> Iterator[Sighting]:
+    """The runs of one dive share its odometry."""
+    dives: dict[str, str] = {}
+    for path, log in logs.items():
+        dives[path.name] = dives.get(log.follows, path.name)
+        yield from (Sighting(contact, path.name, 0, frame=dives[path.name]) for contact in log.contacts)
+
+
+def _write_coverage(folder: Path, logs: dict[Path, ContactLog]) -> tuple[str, Callable[[Contact], float]]:
+    """Returns what to say of it, and how many passes searched a contact's place."""
     if not (swaths := [swath for log in logs.values() for swath in log.swaths]):
-        return "no ground on record as searched"
+        return "no ground on record as searched", lambda _: 0
     try:
         from sonarseg_ros.files.coverage_map import gather_coverage, write_coverage
     except ImportError as error:  # A vehicle's installation lacks the GIS libraries.
-        return f"no coverage without {error.name}"
+        return f"no coverage without {error.name}", lambda _: 0
     write_coverage(folder / "coverage.tif", coverage := gather_coverage(swaths))
-    return f"{coverage.area:,.0f} square metres searched"
+    return f"{coverage.area:,.0f} square metres searched", coverage.passes_at

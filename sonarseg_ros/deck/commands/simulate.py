@@ -28,6 +28,7 @@ def run(arguments: Namespace) -> int:
         range_m=arguments.range,
         heading=radians(90 - arguments.heading),
         objects=arguments.objects,
+        legs=arguments.legs,
         **dict.fromkeys(arguments.switches or (), True),  # type: ignore[arg-type]
     )
     with staged(arguments.out, arguments.overwrite, _RESULTS) as (stage, _):
