@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         _tune_process()
     try:
-        arguments = _parser().parse_args(argv)
+        arguments = _parser(sys.argv[1:] if argv is None else argv).parse_args(argv)
         return arguments.run(arguments)
     except BrokenPipeError:
         return 141
@@ -39,7 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _tune_process() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that workers and scratch files go too.
+    for number in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)  # So that workers and scratch files go too.
     # NumPy's pool of threads would only spin. This must come before NumPy is loaded.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Numba makes many objects that stay, and each walk over them takes a tenth of a second, also at the exit.
@@ -47,9 +49,7 @@ def _tune_process() -> None:
     atexit.register(gc.freeze)
 
 
-def _parser() -> argparse.ArgumentParser:
-    from sonarseg_ros.training import commands as training
-
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sonarseg",
         description="Finds objects in side-scan sonar recordings, with the pipeline that runs on the vehicle.",
@@ -59,7 +59,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"sonarseg {__version__}")
     subparsers = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
     deck.add_commands(subparsers)
-    training.add_commands(subparsers)
+    if "check" not in argv[:1]:  # They need libraries that it may have to report as broken.
+        from sonarseg_ros.training import commands as training
+
+        training.add_commands(subparsers)
     return parser
 
 

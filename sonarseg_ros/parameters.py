@@ -1,5 +1,6 @@
 """The node's whole declaration, and its parameter files. Nothing here needs ROS."""
 
+import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -50,6 +51,11 @@ class Log(Group):
     enabled: bool = setting(True, "Whether to keep a contact log.")
     directory: str = setting("", "Where each run starts a new log. Empty is `sonarseg` in the ROS home folder.")
     replay: bool = setting(False, "For demos and replays: logs go into `replays` there, and no run carries on another.")
+
+    @property
+    def folder(self) -> Path | None:
+        folder = Path(self.directory or Path(os.environ.get("ROS_HOME") or "~/.ros", "sonarseg")).expanduser()
+        return folder / ("replays" if self.replay else "") if self.enabled else None
 
 
 @dataclass(frozen=True)

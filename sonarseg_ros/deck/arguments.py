@@ -111,6 +111,14 @@ def add_commands(subparsers: Any) -> None:
     )
     _add_output(decode, "the folder for objects.csv and objects.geojson")
 
+    check = command(
+        "check",
+        "try the installation, the models and this computer's speed",
+        "Run it before a dive, as the user who will run the node:\n  sonarseg check --params-file vehicle.yaml",
+    )
+    check.add_argument("--params-file", type=Path, metavar="YAML", help="the node's parameter file")
+    check.add_argument("--deck", action="store_true", help="leave out ROS 2 and the contact log")
+
     command(
         "compile",
         "compile the kernels now, so that the node starts quickly",

@@ -1,11 +1,13 @@
 """Processes recordings in turn, or each on a core of its own."""
 
+import os
 import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from multiprocessing import active_children
+from multiprocessing import active_children, parent_process
 from pathlib import Path
+from threading import Thread
 from typing import Any, NamedTuple
 
 import cv2
@@ -34,6 +36,7 @@ def run_tasks(
     tasks: list[Task], job: Job, progress: Any, show: Callable[[], None], cores: int
 ) -> Iterator[tuple[Task, Scroll | str]]:
     """Each with its result, or why there is none. `progress` is a shared array that gets each one's share done."""
+    cv2.setNumThreads(1)  # Before any fork: a child would wait for ever for its parent's threads to end.
     if min(cores, len(tasks)) > 1:
         return _in_parallel(tasks, job, progress, show, cores)
     _start_worker(job, progress)
@@ -69,13 +72,19 @@ def _in_parallel(
 def _start_child(job: Job, progress: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    Thread(target=_end_with_parent, daemon=True).start()
     _start_worker(job, progress)
+
+
+def _end_with_parent() -> None:
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _start_worker(job: Job, progress: Any) -> None:
     global _worker
     _worker = job, progress
-    cv2.setNumThreads(1)
 
 
 def _process(task: Task, show: Callable[[], None] = lambda: None) -> Scroll | str:

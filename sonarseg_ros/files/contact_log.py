@@ -47,8 +47,8 @@ class Cleared(NamedTuple):
 @dataclass
 class ContactLog(Findings):
     skipped_lines: int = 0
-    frame: str = ""
-    """The odometry's."""
+    place: Tie | None = None
+    """Where the search had last got with a pose. It has no datum."""
     tie: Tie | None = None
     follows: str = ""
     """The name of the log whose dive this run carried on."""
@@ -81,7 +81,7 @@ class ContactLog(Findings):
             time, x, y = (_typed(record.get(name), float) for name in ("time", "x", "y"))
             spot = Spot(time, Pose(x, y, datum=_datum(record)) if isfinite(x + y) else None)
             self.add_progress(Side(record["side"]), _typed(record["pings"], int), spot)
-            self.frame = _typed(record.get("frame", ""), str)
+            self.place = Tie(time, _typed(record.get("frame", ""), str), x, y, ()) if spot.pose else self.place
         elif kind == "tie":
             record["datum"] += record.get("errors", [])
             self.tie = Tie(*(_typed(record[name], its_type) for name, its_type in Tie.__annotations__.items()))

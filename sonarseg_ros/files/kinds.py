@@ -11,6 +11,16 @@ _SUFFIXES = {
     "npy": (".npy",),
     "image": (".png", ".jpg", ".jpeg", ".tif", ".tiff"),
 }
+FOREIGN = {
+    ".jsf": "EdgeTech JSF; export it as XTF from Discover",
+    ".sdf": "Klein SDF; export it as XTF from SonarPro",
+    ".sl2": "Lowrance SL2; export it as XTF, or as a picture of the waterfall",
+    ".sl3": "Lowrance SL3; export it as XTF, or as a picture of the waterfall",
+    ".son": "Humminbird; export it as XTF, or as pictures of the waterfall, which PINGMapper makes",
+    ".rsd": "Garmin RSD; export it as XTF, or as pictures of the waterfall, which PINGMapper makes",
+    ".svlog": "Cerulean svlog; export it as XTF from SonarView",
+}
+"""Recordings that no reader here takes. They are named, or their ground would go missing without a word."""
 _MAGICS = {
     "bag": (b"\x89MCAP", b"#ROSBAG", b"SQLite format 3"),
     "npy": (b"\x93NUMPY",),
@@ -62,13 +72,16 @@ def _under(folder: Path, seen: set[Path]) -> Iterator[Path]:
         return
     if parts:
         yield folder
-    is_result = any(child.name in ("strips.csv", "unsearched.csv") for child in children)
+    names = {child.name.lower() for child in children}
+    is_result = not names.isdisjoint(("strips.csv", "unsearched.csv"))
     for child in children:
         if is_result and _OUR_PICTURES.fullmatch(child.name):
             continue
         if child.is_dir():
             yield from () if child.resolve() in seen else _under(child, seen)
-        elif (kind := _kind_by_name(child)) and not (parts and (kind == "image" or _SPLIT.fullmatch(child.name))):
+        elif ((kind := _kind_by_name(child)) and not (parts and (kind == "image" or _SPLIT.fullmatch(child.name)))) or (
+            child.suffix.lower() in FOREIGN and f"{child.stem.lower()}.xtf" not in names
+        ):
             yield child
 
 

@@ -21,7 +21,7 @@ class Recollection:
 
     path: Path | None = None
     """The latest log that searched anything."""
-    frame: str = ""
+    place: Tie | None = None
     spots: dict[Side, Spot] = field(default_factory=dict)
     tie: Tie | None = None
 
@@ -36,9 +36,9 @@ def recall(own: Path | None, node: str) -> Recollection:
                 file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
                 (tail := ContactLog()).take_lines(line for line in file if line.startswith(_RECALLED))
             if tail.progress and not found.path:
-                found.path, found.frame = path, tail.frame
+                found.path = path
             found.spots = {side: spot for side, (_, spot) in tail.progress.items()} | found.spots
-            found.tie = found.tie or tail.tie
+            found.tie, found.place = found.tie or tail.tie, found.place or tail.place
     return found
 
 

@@ -4,7 +4,7 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
-from sonarseg_ros.files.kinds import kind_of
+from sonarseg_ros.files.kinds import FOREIGN, kind_of
 from sonarseg_ros.files.rows import ReadOptions, Recording, RecordingError
 
 _READERS = {
@@ -24,6 +24,8 @@ def open_recording(path: str | PathLike[str], options: ReadOptions | None = None
     if path.is_file() and not path.stat().st_size:
         raise RecordingError("the file is empty")
     if not (kind := kind_of(path)):
+        if foreign := FOREIGN.get(path.suffix.lower()):
+            raise RecordingError(f"its format cannot be read here: {foreign}")
         what = "the folder holds no recording" if path.is_dir() else "it is no recording"
         raise RecordingError(f"{what}: expected XTF, a ROS bag, PNG, JPEG, TIFF, .npy or .npz")
     module, name = _READERS[kind]

@@ -74,12 +74,13 @@ class Intake:
     def follow_publishers(self) -> None:
         for source in self._inputs():
             source.follow_publishers()
-        self._feed.poses_from_tf = self._feed.poses_from_tf and not self._has_odometry()
         self.transforms.follow_needs()
 
     def poll(self, now: float) -> None:
         """Take what has come. Navigation is last, so that whatever was sent before a queued ping is known."""
         self.poll_sonars(now)
+        # At once: odometry that came behind TF's poses would be taken for a jump back in time.
+        self._feed.poses_from_tf = self._feed.poses_from_tf and not self._has_odometry()
         self.transforms.poll()
         for topic, source in self.navigation.items():
             for message in source.take():

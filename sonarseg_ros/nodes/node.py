@@ -1,11 +1,9 @@
 """The `sonarseg` lifecycle node: parameters, transitions and services. The work is the `Worker`'s."""
 
-import os
 import sys
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from secrets import randbelow
 from typing import Any
 
@@ -90,14 +88,8 @@ class SonarsegNode(LifecycleNode):
         # Drawn by lot, as a vehicle's clock may start from the same time at every boot.
         run = 100_000_000 + randbelow(800_000_000)
         name = self.get_fully_qualified_name().strip("/").replace("/", ".")
-        log = LogWriter(self._log_directory(), name, run, {key: value for key, value, _ in self.settings.walk()})
+        log = LogWriter(self.settings.log.folder, name, run, {key: value for key, value, _ in self.settings.walk()})
         self._worker = Worker(self, self.settings, model, log, run)
-
-    def _log_directory(self) -> Path | None:
-        if not self.settings.log.enabled:
-            return None
-        folder = Path(self.settings.log.directory or Path(os.environ.get("ROS_HOME") or "~/.ros", "sonarseg"))
-        return folder.expanduser() / ("replays" if self.settings.log.replay else "")
 
     def _activate(self) -> None:
         assert self._worker

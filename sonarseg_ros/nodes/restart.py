@@ -60,9 +60,9 @@ class Restart:
         past, feed = self._past, self._feed
         if past.tie and not pose.datum and carries_on(past.tie, feed.frame_id, time, pose):
             feed.navigation.inherit(Datum(*past.tie.datum))
-        marks = [Tie(spot.time, past.frame, *spot.pose[:2], ()) for spot in past.spots.values() if spot.pose]
+        marks = [past.place] if past.place else []
         # The last tie is later than the last ping if the sonar was off, but it may be of a later dive that pinged none.
-        if past.tie and any(0 < past.tie.time - mark.time < _LONGEST_PAUSE for mark in marks):
+        if past.tie and any(0 < past.tie.time - spot.time < _LONGEST_PAUSE for spot in past.spots.values()):
             marks.append(past.tie)
         if past.path and marks and carries_on(max(marks), feed.frame_id, time, pose):
             self._log.add("follows", {"log": past.path.name})

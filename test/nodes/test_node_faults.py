@@ -209,4 +209,4 @@ def test_silence_is_explained(make_rig):
     rig.node.create_publisher(message_class(forms.RAW), "port/ping", best_effort)
     rig.node.create_publisher(message_class("std_msgs/String"), "starboard/ping", 1)
     rig.until(lambda: rig.says("port", "incompatible QoS") and rig.says("starboard", "wrong type"))
-    assert "std_msgs/msg/String" in rig.output
+    rig.until(lambda: "std_msgs/msg/String" in rig.output, "the warning to be printed")

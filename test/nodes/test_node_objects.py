@@ -12,7 +12,7 @@ from nodes.survey import PINGS, nearest, pings
 from rclpy.parameter import Parameter
 
 from benchmarks.objects import lawnmower
-from sonarseg_ros.deck.commands.simulate import write_survey_xtf
+from sonarseg_ros.files.bags.writer import write_bag
 from sonarseg_ros.survey.packets import Status, decode
 
 LONG, IN_THE_SECOND_TURN = 1900, 900
@@ -59,8 +59,8 @@ def restart(rig, parameters=None):
 @pytest.fixture(scope="module")
 def on_deck(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mown")
-    write_survey_xtf(folder / "mown.xtf", mown())
-    assert sonarseg("process", folder / "mown.xtf", "--out", folder) == 0
+    write_bag(folder / "bag", mown().pings())
+    assert sonarseg("process", folder / "bag", "--out", folder) == 0
     return table(folder / "objects.csv")
 
 

@@ -126,8 +126,8 @@ class ContactMaker:
         measure_height(contact, shape, float(np.fmax(track.altitudes[top + shape.highest_row], altitude)))
         near = max(shape.near, (shape.near + shape.far - _without_spread(shape.far - shape.near)) / 2)
         doubt = measure_size(contact, (origin + near) * cell, (origin + shape.far) * cell, shape, altitude)
-        if motion.turning and (first := track.poses[first_row]) and (last := track.poses[last_row]):
-            measure_in_turn(contact, first, last)
+        if motion.turning:
+            measure_in_turn(contact, track.turned(first_row, last_row))
         if sensor := track.poses[middle]:
             measure_position(contact, sensor, altitude)
             if max(contact.length, contact.width) > 1:

@@ -1,6 +1,6 @@
 """A contact in metres. What cannot be known stays NaN."""
 
-from math import atan2, degrees, hypot, isfinite, isnan, nan, pi, remainder, sqrt, tau
+from math import atan2, degrees, hypot, isfinite, isnan, nan, pi, sqrt
 
 import cv2
 import numpy as np
@@ -53,9 +53,9 @@ def measure_position(contact: Contact, sensor: Pose, altitude: float) -> None:
         contact.datum_age = contact.time - sensor.datum.time
 
 
-def measure_in_turn(contact: Contact, first: Pose, last: Pose) -> None:
+def measure_in_turn(contact: Contact, turned: float) -> None:
     """The beam sweeps the outside of a turn faster than the vehicle moves, and the inside slower, or backwards."""
-    swept = abs(contact.length - remainder(last.yaw - first.yaw, tau) * contact.offset[1])
+    swept = abs(contact.length - turned * contact.offset[1])
     if isfinite(swept):  # At the turn's centre it stands still, which says nothing of the length.
         contact.length = max(swept, min(contact.length, contact.width))
 

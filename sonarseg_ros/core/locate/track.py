@@ -70,6 +70,11 @@ class Track:
             self.poses.replace(start, poses)
         self._located = stop
 
+    def turned(self, first_row: int, last_row: int) -> float:
+        """Radians to the left, which may be over half a turn."""
+        poses = filter(None, (self.poses[row] for row in (*range(first_row, last_row, _LEG), last_row)))
+        return sum(remainder(b.yaw - a.yaw, tau) for a, b in pairwise(poses))
+
     def motion(self, first_row: int, last_row: int) -> Motion:
         """A leg that is out of step with the others is a jump of the navigation, and no part of an object's length."""
         last = min(last_row + _LEG, self._located - 1)
