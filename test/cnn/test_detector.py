@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import numpy as np
-import onnx
 import pytest
 from core.scenes import box, near, plant, seabed
 
@@ -66,6 +65,7 @@ def test_the_sensitivity_moves_the_cut_while_pings_flow():
 
 
 def altered(path, change):
+    onnx = pytest.importorskip("onnx", reason="it comes with training, which vehicles lack")
     graph = onnx.load(model_path("objects"))
     facts = json.loads(graph.metadata_props[0].value)
     change(graph, facts)
