@@ -89,7 +89,8 @@ def open_session(model: Path | bytes, threads: int, providers: str, sizes: Mappi
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     for name, size in (sizes or {}).items():
         options.add_free_dimension_override_by_name(name, size)
-    session = onnxruntime.InferenceSession(model, options, providers=usable)
+    # Beside Humble's NumPy pip chooses ONNX Runtime 1.12, which takes no Path.
+    session = onnxruntime.InferenceSession(model if isinstance(model, bytes) else str(model), options, providers=usable)
     # A provider that is installed but cannot start is silently replaced by the processor.
     if not set(usable) & set(session.get_providers()):
         raise ValueError(f"none of the providers '{providers}' could start")

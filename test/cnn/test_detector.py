@@ -75,7 +75,7 @@ def altered(path, change):
 
 def spoil_weights(graph, _):
     tensor = next(tensor for tensor in graph.graph.initializer if tensor.name.endswith("scores.bias"))
-    tensor.CopyFrom(onnx.numpy_helper.from_array(np.full(tensor.dims, np.nan, np.float32), tensor.name))
+    tensor.raw_data = np.full(tensor.dims, np.nan, np.float32).tobytes()
 
 
 @pytest.mark.parametrize(
