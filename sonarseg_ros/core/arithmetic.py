@@ -53,7 +53,8 @@ def log(value: float) -> float:
     bits = f32(value).view(np.int32)
     x = np.int32((bits & ((1 << _MANTISSA_BITS) - 1)) | (_BIAS << _MANTISSA_BITS)).view(f32)
     result = _LOG[0] + x * (_LOG[1] + x * (_LOG[2] + x * (_LOG[3] + x * (_LOG[4] + x * _LOG[5]))))
-    return result + f32(np.int32(((bits >> _MANTISSA_BITS) & 0xFF) - _BIAS)) * _LN2 + value * ZERO
+    result += f32(np.int32(((bits >> _MANTISSA_BITS) & 0xFF) - _BIAS)) * _LN2
+    return result if value < INF else NAN  # Not by adding `value * 0`, which Numba 0.57 leaves out.
 
 
 @helper

@@ -111,7 +111,7 @@ def _decode(cells: np.ndarray, curve: tuple[float, ...], roots: np.ndarray) -> N
         values, out = cells[row], roots[row]
         for cell in range(len(values)):
             value = values[cell] - offset
-            out[cell] = log(greater(ZERO, value) + value * ZERO) - log_anchor
+            out[cell] = log(greater(ZERO, value) if value > -INF else NAN) - log_anchor
         for cell in range(len(out) if bend > 1e-3 else 0):
             out[cell] = (exp(bend * out[cell]) - ONE) * straighten
         for cell in range(len(out)):
