@@ -82,6 +82,16 @@ class NavigationFeed:
         return self.frames.published
 
     @property
+    def odometry_time(self) -> float:
+        """Of the last valid pose, or NaN."""
+        return self.latest.get("odom", nan)
+
+    @property
+    def result_frame(self) -> str:
+        """`frame_id`, or the usual name until there is one."""
+        return self.frame_id or "odom"
+
+    @property
     def ned(self) -> bool:
         return self.frames.ned
 

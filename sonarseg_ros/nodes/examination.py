@@ -118,7 +118,7 @@ class Examiner:
     @staticmethod
     def _tie_trouble(feed: NavigationFeed) -> tuple[Any, bytes, str]:
         """By the odometry's clock, so that it can be read on deck before the sonar pings."""
-        time = feed.latest.get("odom", nan)
+        time = feed.odometry_time
         fault = feed.navigation.why_untied(time)
         if not fault and "fix" in feed.latest:
             fault = "no fix has a stamp for which there is odometry"

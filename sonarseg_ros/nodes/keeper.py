@@ -33,7 +33,7 @@ class Keeper:
     @property
     def epoch(self) -> float:
         """Names the odometry's present frame."""
-        return self._feed.navigation.epoch_at(self._feed.latest.get("odom", nan))
+        return self._feed.navigation.epoch_at(self._feed.odometry_time)
 
     @property
     def overview(self) -> Overview:
@@ -44,7 +44,7 @@ class Keeper:
 
     def in_present_frame(self, objects: list[Object]) -> Iterator[Object]:
         """Those from before the odometry restarted come back once it is tied to the Earth again."""
-        epoch, datum = self.epoch, self._feed.navigation.datum_at(self._feed.latest.get("odom", nan))
+        epoch, datum = self.epoch, self._feed.navigation.datum_at(self._feed.odometry_time)
         for found in objects:
             contact = found.contact
             if found.frame == epoch and isfinite(contact.position[0]):
@@ -97,7 +97,7 @@ class Keeper:
 
     def add_terrain(self, contact: Contact) -> None:
         self._log.add_terrain(contact)
-        self.objects.refresh(contact.id // CONTACTS_A_RUN, contact.id)
+        self.objects.refresh(_run_of(contact), contact.id)
 
     def add_gap(self, gap: Gap) -> None:
         self._log.add_gap(gap)
@@ -115,16 +115,16 @@ class Keeper:
 
     def _sight(self, contact: Contact, frame: Hashable) -> None:
         if isfinite(sum(contact.position[:2])):
-            self.objects.add(contact, contact.id // CONTACTS_A_RUN, frame)
+            self.objects.add(contact, _run_of(contact), frame)
             self._sighted[frame, key_at(*contact.position[:2])].append(contact)
 
     def _count_passes(self, epoch: float, tiles: set[Key]) -> None:
         grid = self._overview(epoch).grid
         for contact in (contact for tile in tiles for contact in self._sighted.get((epoch, tile), ())):
-            self.objects.searched(contact.id // CONTACTS_A_RUN, contact.id, grid.passes_around(*contact.position[:2]))
+            self.objects.searched(_run_of(contact), contact.id, grid.passes_around(*contact.position[:2]))
 
     def _framed_log(self) -> LogWriter:
-        self._log.frame = self._feed.frame_id or "odom"
+        self._log.frame = self._feed.result_frame
         return self._log
 
     def _overview(self, epoch: float) -> Overview:
@@ -132,3 +132,7 @@ class Keeper:
         if len(self._overviews) > _EPOCHS_KEPT:
             del self._overviews[next(iter(self._overviews))]
         return self._overviews[epoch]
+
+
+def _run_of(contact: Contact) -> int:
+    return contact.id // CONTACTS_A_RUN

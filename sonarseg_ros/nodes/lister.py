@@ -1,6 +1,6 @@
 """Publishes the dive's objects: as one list, as markers, and through the modem."""
 
-from math import inf, nan
+from math import inf
 from time import monotonic
 from typing import Any
 
@@ -30,7 +30,7 @@ class Lister:
 
     def publish_list(self, parameters: Parameters, at_once: bool) -> None:
         keeper, feed = self._keeper, self._feed
-        time = feed.latest.get("odom", nan)
+        time = feed.odometry_time
         is_tied = feed.navigation.datum_at(time) is not None
         state = keeper.objects, keeper.objects.changes, parameters.objects, keeper.epoch, is_tied, self._frames
         if state == self._state or not (at_once or monotonic() >= self._listed_at + _LIST_PERIOD):
@@ -72,4 +72,4 @@ class Lister:
 
     @property
     def _frames(self) -> Frames:
-        return Frames(self._feed.frame_id or "odom", self._feed.ned, "")
+        return Frames(self._feed.result_frame, self._feed.ned, "")

@@ -31,7 +31,7 @@ class Reporter:
     def report_block(self, block: Block, headers: list[Fields]) -> None:
         header, side = headers[0], block.side.value
         sensor = self._settings.sensor_frame or header["frame_id"] or "sonar"
-        frames = self._frames[block.side] = results.Frames(self._feed.frame_id or "odom", self._feed.ned, sensor)
+        frames = self._frames[block.side] = results.Frames(self._feed.result_frame, self._feed.ned, sensor)
         self._outputs.send(f"{side}/labels", results.image_fields(block.labels, header))
         if block.contacts:
             self._outputs.send(
@@ -53,7 +53,7 @@ class Reporter:
 
     def report_earlier(self, contacts: list[Contact]) -> None:
         """Those of the dive's earlier runs, for as many as the topic keeps."""
-        frames = results.Frames(self._feed.frame_id or "odom", self._feed.ned, "")
+        frames = results.Frames(self._feed.result_frame, self._feed.ned, "")
         for contact in contacts[-TOPICS["contacts"][1] :]:
             if isfinite(contact.position[0]) and (placed := results.place(contact, frames)):
                 self._outputs.send("contacts", results.contact_fields(placed))
@@ -68,7 +68,7 @@ class Reporter:
         due = at_once or monotonic() >= self._shown_at + self._settings.coverage_period
         if due and "odom" in self._feed.latest and (overview.changed or overview is not self._shown):
             self._shown, self._shown_at = overview, monotonic()
-            header = header_fields(self._feed.latest["odom"], self._feed.frame_id or "odom")
+            header = header_fields(self._feed.latest["odom"], self._feed.result_frame)
             self._outputs.send("coverage", coverage.grid_fields(overview.draw(), header, self._feed.ned, self._seabed))
 
     def _publish_in_metres(self, topic: str, contact: Contact) -> None:

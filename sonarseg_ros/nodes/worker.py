@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from itertools import count
-from math import nan
 from threading import Thread
 from time import monotonic, sleep
 from traceback import format_exc
@@ -206,7 +205,7 @@ class Worker:
                 channel.is_paused = True
                 self.line.pause(side)
             if channel.is_paused and self.parameters.coverage.expects(side):
-                time = self.feed.latest.get("odom", nan)
+                time = self.feed.odometry_time
                 self.line.note_silence(side, Spot(time, self.feed.navigation.pose_at(time)))
         self._report_dive(all(each.is_paused for each in self.channels.values()))
 

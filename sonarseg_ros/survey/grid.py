@@ -121,8 +121,8 @@ class CoverageGrid:
         return (self._open[key] if key in self._open else _unpacked(self._packed.get(key)))[0].astype(np.uint8)
 
     def passes_at(self, x: float, y: float) -> int:
-        (column, east), (row, north) = divmod(int(x // CELL), TILE), divmod(int(y // CELL), TILE)
-        return int(self._opened((column, row))[0, north, east]) if (column, row) in self else 0
+        key = key_at(x, y)
+        return int(self._opened(key)[0, int(y // CELL) % TILE, int(x // CELL) % TILE]) if key in self else 0
 
     def passes_around(self, x: float, y: float) -> float:
         """The mean within a metre, since an object at the edge of a swath may as well have lain outside it."""

@@ -3,8 +3,8 @@
 import shutil
 from argparse import Namespace
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
-from itertools import count
 from math import dist
 from tempfile import TemporaryFile
 from time import process_time
@@ -29,6 +29,7 @@ _LEAST_ROOM, _LEAST_RATE = 500e6, 100.0
 
 
 def run(arguments: Namespace) -> int:
+    @cache
     def parameters() -> "Parameters":
         from sonarseg_ros.parameters import Parameters, read_parameter_file
 
@@ -103,11 +104,11 @@ def _pipeline(parameters: "Parameters") -> str:
     from sonarseg_ros.pipeline import Pipeline
     from sonarseg_ros.simulation.survey import Body, Scenario, simulate
 
-    box, ids = Body("box", 30.0, 15.0, 2.0, 1.5, 0.9, 0.0), count(1)
+    box = Body("box", 30.0, 15.0, 2.0, 1.5, 0.9, 0.0)
     pings = list(simulate(Scenario(pings=640, samples=2000, objects=(box,))).pings())
     # The mounting and the coding are the real sonar's, so they stay out.
     config = Config(detection=parameters.detection, method=parameters.method)
-    pipelines, start = {side: Pipeline(config, side, ids=ids) for side in Side}, process_time()
+    pipelines, start = {side: Pipeline(config, side) for side in Side}, process_time()
     blocks = [block for side, ping in pings for block in pipelines[side].push(ping)]
     rate = len(pings) / 2 / (process_time() - start)
     if not any(dist(contact.position[:2], (box.x, box.y)) < 2 for block in blocks for contact in block.contacts):
