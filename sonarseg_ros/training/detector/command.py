@@ -10,7 +10,7 @@ _STEPS, _RATE = 40_000, 4e-3
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="a folder with mines/, effigy/ and recordings/")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the .onnx file to write")
-    parser.add_argument("--hold-out", type=int, choices=(0, 1), help="leave out this half of the frames, to test on")
+    parser.add_argument("--hold-out", type=int, metavar="N", help="leave out half 0 or 1, or a year, to test on")
     parser.add_argument("--start", metavar="MODEL", help="train on from `objects`, or from a detector's file")
     parser.add_argument("--steps", type=int, default=_STEPS, help="about 25 a second on one core (%(default)s)")
     parser.add_argument("--rate", type=float, default=_RATE, help="the greatest learning rate (%(default)s)")
