@@ -21,8 +21,8 @@ import numpy as np
 from benchmarks import yardstick
 from sonarseg_ros.core.types import Side
 from sonarseg_ros.deck.commands.simulate import survey_fixes
-from sonarseg_ros.files.recordings import open_recording
-from sonarseg_ros.files.xtf.writer import write_header, write_pings
+from sonarseg_ros.readers.recordings import open_recording
+from sonarseg_ros.readers.xtf.writer import write_header, write_pings
 from sonarseg_ros.simulation.survey import Scenario, Survey, simulate
 
 PARTS = ("yardstick", "memory", "cores", "readers")

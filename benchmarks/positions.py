@@ -12,12 +12,12 @@ import numpy as np
 
 from benchmarks.coverage import follow
 from sonarseg_ros.core.types import Contact, Side
-from sonarseg_ros.files.recordings import open_recording
-from sonarseg_ros.files.track import no_fixes
-from sonarseg_ros.files.xtf.writer import write_header, write_pings
 from sonarseg_ros.messages.config import NavigationInput
 from sonarseg_ros.messages.frames import quaternion_fields
 from sonarseg_ros.messages.navigation import FIX, ODOMETRY, NavigationFeed
+from sonarseg_ros.readers.navigation.track import no_fixes
+from sonarseg_ros.readers.recordings import open_recording
+from sonarseg_ros.readers.xtf.writer import write_header, write_pings
 from sonarseg_ros.simulation.survey import Scenario, Survey, simulate
 
 PLOT = Path(__file__).parents[1] / "docs/positions.png"

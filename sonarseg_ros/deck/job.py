@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sonarseg_ros.files.rows import ReadOptions
 from sonarseg_ros.parameters import Parameters
+from sonarseg_ros.readers.rows import ReadOptions
 
 
 @dataclass(frozen=True)

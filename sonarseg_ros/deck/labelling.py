@@ -11,13 +11,13 @@ from sonarseg_ros.cnn.stream import ClassBlock, ClassStream
 from sonarseg_ros.core.types import Block, Contact, Side
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.quality import Quality, gap_warnings
-from sonarseg_ros.files.labelme import LabelMeWriter
-from sonarseg_ros.files.report.page import MOST_ROWS
-from sonarseg_ros.files.report.pictures import contact_picture
-from sonarseg_ros.files.results import LineResults, Sighting
-from sonarseg_ros.files.rows import Recording, RecordingError
-from sonarseg_ros.files.spool import Spool
-from sonarseg_ros.files.strips import StripWriter
+from sonarseg_ros.products.labelme import LabelMeWriter
+from sonarseg_ros.products.report.page import MOST_ROWS
+from sonarseg_ros.products.report.pictures import contact_picture
+from sonarseg_ros.products.results import LineResults, Sighting
+from sonarseg_ros.products.spool import Spool
+from sonarseg_ros.products.strips import StripWriter
+from sonarseg_ros.readers.rows import Recording, RecordingError
 from sonarseg_ros.survey.line import Line
 from sonarseg_ros.survey.records import Findings
 from sonarseg_ros.survey.rows import Rows

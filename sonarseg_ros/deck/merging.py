@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sonarseg_ros.core.types import Contact
-from sonarseg_ros.files.contacts import Record, record
-from sonarseg_ros.files.results import Sighting
+from sonarseg_ros.products.contacts import Record, record
+from sonarseg_ros.products.results import Sighting
 from sonarseg_ros.survey.objects import Object, Objects
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.merging import merge_sightings
-from sonarseg_ros.files.contacts import record, write_contacts, write_table
-from sonarseg_ros.files.coverage_map import Coverage, gather_coverage, write_coverage
-from sonarseg_ros.files.mosaic.geotiff import draw_mosaic
-from sonarseg_ros.files.mosaic.plan import MosaicError, Plan, plan_mosaic
-from sonarseg_ros.files.report.chart import make_chart
-from sonarseg_ros.files.report.page import MOST_ROWS, Entry, Scroll, write_report
-from sonarseg_ros.files.report.pictures import layers
-from sonarseg_ros.files.results import LineResults
-from sonarseg_ros.files.strips import read_strips
-from sonarseg_ros.files.unsearched import failure_row, gap_rows, write_unsearched
-from sonarseg_ros.files.waterfall import draw_waterfall, write_overlay
+from sonarseg_ros.products.contacts import record, write_contacts, write_table
+from sonarseg_ros.products.coverage_map import Coverage, gather_coverage, write_coverage
+from sonarseg_ros.products.mosaic.geotiff import draw_mosaic
+from sonarseg_ros.products.mosaic.plan import MosaicError, Plan, plan_mosaic
+from sonarseg_ros.products.report.chart import make_chart
+from sonarseg_ros.products.report.page import MOST_ROWS, Entry, Scroll, write_report
+from sonarseg_ros.products.report.pictures import layers
+from sonarseg_ros.products.results import LineResults
+from sonarseg_ros.products.strips import read_strips
+from sonarseg_ros.products.unsearched import failure_row, gap_rows, write_unsearched
+from sonarseg_ros.products.waterfall import draw_waterfall, write_overlay
 
 _MOST_LINKS = 10
 _WATERFALL_PIXELS = 30e6

@@ -3,9 +3,9 @@
 from argparse import Namespace
 from dataclasses import fields
 
-from sonarseg_ros.files.rows import ReadOptions
-from sonarseg_ros.files.track import to_degrees
 from sonarseg_ros.parameters import Parameters, read_parameter_file
+from sonarseg_ros.readers.navigation.track import to_degrees
+from sonarseg_ros.readers.rows import ReadOptions
 
 _SHORTHANDS = {"range": "input.range", "model": "cnn.model", "sensitivity": "detection.sensitivity"}
 
@@ -23,7 +23,7 @@ def options_from(arguments: Namespace, parameters: Parameters) -> ReadOptions:
     if arguments.crs:
         to_degrees(arguments.crs)  # A misspelt one is refused before any work.
     if arguments.nav:
-        from sonarseg_ros.files.corrected_track import CorrectedTrack
+        from sonarseg_ros.readers.navigation.corrected_track import CorrectedTrack
 
         track = CorrectedTrack(arguments.nav, arguments.crs)
     given = {item.name: getattr(arguments, item.name) for item in fields(ReadOptions) if item.name in arguments}

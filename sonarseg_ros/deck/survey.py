@@ -12,9 +12,9 @@ from sonarseg_ros.deck import console
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.products import write_survey
 from sonarseg_ros.deck.workers import Task, run_tasks
-from sonarseg_ros.files.kinds import bag_files
-from sonarseg_ros.files.report.page import Scroll
-from sonarseg_ros.files.results import LineResults
+from sonarseg_ros.products.report.page import Scroll
+from sonarseg_ros.products.results import LineResults
+from sonarseg_ros.readers.kinds import bag_files
 
 tqdm.monitor_interval = 0  # Its thread would be running when the workers are forked.
 

@@ -15,10 +15,10 @@ import cv2
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.labelling import label_line
 from sonarseg_ros.deck.products import write_line
-from sonarseg_ros.files.mosaic.painting import load_painter
-from sonarseg_ros.files.recordings import open_recording
-from sonarseg_ros.files.report.page import Scroll, load_template
-from sonarseg_ros.files.results import LineResults
+from sonarseg_ros.products.mosaic.painting import load_painter
+from sonarseg_ros.products.report.page import Scroll, load_template
+from sonarseg_ros.products.results import LineResults
+from sonarseg_ros.readers.recordings import open_recording
 
 _worker: tuple[Job, Any]
 

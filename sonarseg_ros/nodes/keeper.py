@@ -7,10 +7,10 @@ from itertools import islice
 from math import inf, isfinite, isnan, nan, radians
 
 from sonarseg_ros.core.types import Contact, Side
-from sonarseg_ros.files.contact_log import ContactLog
-from sonarseg_ros.files.log_writer import LogWriter
 from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.messages.results import CONTACTS_A_RUN
+from sonarseg_ros.products.log.records import ContactLog
+from sonarseg_ros.products.log.writer import LogWriter
 from sonarseg_ros.survey.grid import Key, key_at
 from sonarseg_ros.survey.modem import Sender
 from sonarseg_ros.survey.objects import Limits, Object, Objects

@@ -17,12 +17,12 @@ from std_srvs.srv import Trigger
 
 from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.core.settings import SettingError
-from sonarseg_ros.files.log_writer import LogWriter
 from sonarseg_ros.nodes.declaration import declare, updated
 from sonarseg_ros.nodes.diagnostics import Diagnostics
 from sonarseg_ros.nodes.internals import given_parameters, refuse_unknown_transitions
 from sonarseg_ros.nodes.worker import Worker
 from sonarseg_ros.parameters import NODE_NAME, Parameters, check_file_was_applied
+from sonarseg_ros.products.log.writer import LogWriter
 from sonarseg_ros.survey.warm_up import warm_up
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE

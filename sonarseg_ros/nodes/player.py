@@ -9,12 +9,12 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from sonarseg_ros.core.types import Ping, Side
-from sonarseg_ros.files.recordings import open_recording
 from sonarseg_ros.messages.driver import DRIVER_TOPICS, Sent, driver_messages
 from sonarseg_ros.nodes.conversion import filled, message_class
 from sonarseg_ros.nodes.declaration import declare, updated
 from sonarseg_ros.nodes.internals import given_parameters
 from sonarseg_ros.nodes.player_parameters import PlayerParameters
+from sonarseg_ros.readers.recordings import open_recording
 from sonarseg_ros.simulation.survey import Scenario, simulate
 
 _LONGEST_GAP = 5.0

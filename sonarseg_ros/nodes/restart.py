@@ -5,10 +5,10 @@ from math import hypot, inf, isfinite
 
 from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Pose, Side
-from sonarseg_ros.files.contact_log import ContactLog, Tie
-from sonarseg_ros.files.log_history import read_dive, recall
-from sonarseg_ros.files.log_writer import LogWriter
 from sonarseg_ros.messages.navigation import NavigationFeed
+from sonarseg_ros.products.log.history import read_dive, recall
+from sonarseg_ros.products.log.records import ContactLog, Tie
+from sonarseg_ros.products.log.writer import LogWriter
 from sonarseg_ros.survey.records import Spot
 
 _SECONDS_BETWEEN_TIES = 10.0

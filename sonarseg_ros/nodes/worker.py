@@ -12,9 +12,6 @@ from rclpy.parameter import Parameter
 
 from sonarseg_ros.cnn.model import Model
 from sonarseg_ros.core.types import Block, Side
-from sonarseg_ros.files.contact_log import ContactLog
-from sonarseg_ros.files.log_history import live_changes
-from sonarseg_ros.files.log_writer import LogWriter
 from sonarseg_ros.messages.navigation import NavigationFeed
 from sonarseg_ros.messages.results import CONTACTS_A_RUN
 from sonarseg_ros.messages.stamps import JUMP
@@ -28,6 +25,9 @@ from sonarseg_ros.nodes.outputs import Outputs
 from sonarseg_ros.nodes.reporter import Reporter
 from sonarseg_ros.nodes.restart import Restart
 from sonarseg_ros.parameters import Parameters
+from sonarseg_ros.products.log.history import live_changes
+from sonarseg_ros.products.log.records import ContactLog
+from sonarseg_ros.products.log.writer import LogWriter
 from sonarseg_ros.survey.line import Line
 from sonarseg_ros.survey.records import Spot
 from sonarseg_ros.survey.rows import Rows

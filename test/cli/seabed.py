@@ -3,8 +3,8 @@
 import numpy as np
 from results import GEOD
 
-from sonarseg_ros.files.track import no_fixes
-from sonarseg_ros.files.xtf.writer import write_header, write_pings
+from sonarseg_ros.readers.navigation.track import no_fixes
+from sonarseg_ros.readers.xtf.writer import write_header, write_pings
 
 ALTITUDE, RANGE, STEP, SAMPLES, PINGS = 5.0, 30.0, 0.12, 400, 260
 

@@ -1,6 +1,6 @@
 from sonarseg_ros.core.types import Contact, Side
 from sonarseg_ros.deck.merging import merge_sightings
-from sonarseg_ros.files.results import Sighting
+from sonarseg_ros.products.results import Sighting
 
 
 def merged(*sightings, radius=5):

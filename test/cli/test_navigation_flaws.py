@@ -8,11 +8,11 @@ from results import GEOD, metres, sonarseg, table
 from seabed import ALTITUDE, RANGE, SAMPLES, STEP, sail_past, save
 
 from sonarseg_ros.core.types import Side
-from sonarseg_ros.files.bags import writer
-from sonarseg_ros.files.recordings import open_recording
 from sonarseg_ros.messages import driver
 from sonarseg_ros.messages.navigation import FIX
 from sonarseg_ros.messages.navigation import RANGE as RANGE_TYPE
+from sonarseg_ros.readers.bags import writer
+from sonarseg_ros.readers.recordings import open_recording
 
 HERE, HEADING = (48.4, -68.8), 50
 

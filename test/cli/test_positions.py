@@ -8,8 +8,8 @@ from seabed import PINGS, sail_past, save
 
 from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Label
-from sonarseg_ros.files.bags.writer import write_bag
-from sonarseg_ros.files.recordings import open_recording
+from sonarseg_ros.readers.bags.writer import write_bag
+from sonarseg_ros.readers.recordings import open_recording
 
 HERE = (48.4, -68.8)
 

@@ -13,10 +13,10 @@ from seabed import PINGS, SAMPLES, sail_past, save
 
 import sonarseg_ros
 from sonarseg_ros.core.types import Contact, Label, Ping, Side
-from sonarseg_ros.files.bags.writer import write_bag
-from sonarseg_ros.files.log_writer import LogWriter
-from sonarseg_ros.files.strips import StripWriter
-from sonarseg_ros.files.xtf.writer import write_pings
+from sonarseg_ros.products.log.writer import LogWriter
+from sonarseg_ros.products.strips import StripWriter
+from sonarseg_ros.readers.bags.writer import write_bag
+from sonarseg_ros.readers.xtf.writer import write_pings
 from sonarseg_ros.survey.records import Gap
 
 HERE = (48.4, -68.8)

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from sonarseg_ros.core.types import Contact, Side
-from sonarseg_ros.files.contact_log import read_log
-from sonarseg_ros.files.log_history import recall
-from sonarseg_ros.files.log_writer import LogWriter
+from sonarseg_ros.products.log.history import recall
+from sonarseg_ros.products.log.records import read_log
+from sonarseg_ros.products.log.writer import LogWriter
 from sonarseg_ros.survey.records import Gap, Spot, Swath
 
 PICTURE = np.tile(np.arange(200, dtype=np.uint8), (50, 1))

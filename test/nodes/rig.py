@@ -17,10 +17,10 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
 from sonarseg_ros.core.types import Side
-from sonarseg_ros.files.contact_log import read_log
 from sonarseg_ros.messages.driver import DRIVER_TOPICS, driver_messages
 from sonarseg_ros.nodes.conversion import filled, message_class
 from sonarseg_ros.nodes.outputs import TOPICS
+from sonarseg_ros.products.log.records import read_log
 
 PATIENCE = float(os.environ.get("SONARSEG_PATIENCE", 240))
 """Seconds. Only a failing test waits this long."""

@@ -10,10 +10,10 @@ from nodes.survey import PINGS, expected, pings, survey
 from rclpy.parameter import Parameter
 
 from sonarseg_ros.core.types import Pose, Side
-from sonarseg_ros.files.contact_log import Tie
 from sonarseg_ros.messages.driver import driver_messages
 from sonarseg_ros.nodes.conversion import filled
 from sonarseg_ros.nodes.restart import carries_on
+from sonarseg_ros.products.log.records import Tie
 
 
 def transition(rig, label):

@@ -12,7 +12,7 @@ from nodes.survey import PINGS, nearest, pings
 from rclpy.parameter import Parameter
 
 from benchmarks.objects import lawnmower
-from sonarseg_ros.files.bags.writer import write_bag
+from sonarseg_ros.readers.bags.writer import write_bag
 from sonarseg_ros.survey.packets import Status, decode
 
 LONG, IN_THE_SECOND_TURN = 1900, 900

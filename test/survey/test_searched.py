@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.coverage import FLAWS, are_found, are_searched, follow, grid_of, new_line, strewn
 from sonarseg_ros import Config, Side
-from sonarseg_ros.files.recordings import open_recording
+from sonarseg_ros.readers.recordings import open_recording
 from sonarseg_ros.simulation.survey import Scenario, simulate
 from sonarseg_ros.survey.records import Findings
 from sonarseg_ros.survey.rows import Rows

@@ -10,10 +10,10 @@ from sonarseg_ros.core.types import Contact
 from sonarseg_ros.deck import console
 from sonarseg_ros.deck.merging import merge_sightings
 from sonarseg_ros.deck.output_folder import staged
-from sonarseg_ros.files.contact_log import ContactLog, read_log
-from sonarseg_ros.files.contacts import Record, record, write_contacts, write_table
-from sonarseg_ros.files.results import Sighting
-from sonarseg_ros.files.unsearched import failure_row, gap_rows, write_unsearched
+from sonarseg_ros.products.contacts import Record, record, write_contacts, write_table
+from sonarseg_ros.products.log.records import ContactLog, read_log
+from sonarseg_ros.products.results import Sighting
+from sonarseg_ros.products.unsearched import failure_row, gap_rows, write_unsearched
 
 _RESULTS = ("contacts.csv", "contacts.geojson", "objects.csv", "unsearched.csv", "coverage.tif*", "pictures/[0-9]*.png")
 
@@ -84,7 +84,7 @@ def _write_coverage(folder: Path, logs: dict[Path, ContactLog]) -> tuple[str, Ca
     if not (swaths := [swath for log in logs.values() for swath in log.swaths]):
         return "no ground on record as searched", lambda _: 0
     try:
-        from sonarseg_ros.files.coverage_map import gather_coverage, write_coverage
+        from sonarseg_ros.products.coverage_map import gather_coverage, write_coverage
     except ImportError as error:  # A vehicle's installation lacks the GIS libraries.
         return f"no coverage without {error.name}", lambda _: 0
     write_coverage(folder / "coverage.tif", coverage := gather_coverage(swaths))

@@ -7,10 +7,10 @@ from itertools import chain
 from sonarseg_ros.deck import console
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.deck.reading import options_from, parameters_from
-from sonarseg_ros.files.bags.writer import write_bag
-from sonarseg_ros.files.kinds import bag_files
-from sonarseg_ros.files.recordings import open_recording
-from sonarseg_ros.files.rows import RecordingError
+from sonarseg_ros.readers.bags.writer import write_bag
+from sonarseg_ros.readers.kinds import bag_files
+from sonarseg_ros.readers.recordings import open_recording
+from sonarseg_ros.readers.rows import RecordingError
 
 
 def run(arguments: Namespace) -> int:

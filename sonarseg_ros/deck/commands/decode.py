@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sonarseg_ros.deck import console
 from sonarseg_ros.deck.output_folder import staged
-from sonarseg_ros.files.contacts import Record, write_points
-from sonarseg_ros.files.tables import number, write_csv
+from sonarseg_ros.products.contacts import Record, write_points
+from sonarseg_ros.products.tables import number, write_csv
 from sonarseg_ros.survey.packets import COUNTER_END, Entry, PacketError, Status, decode
 
 _RESULTS = ("objects.csv", "objects.geojson")

@@ -12,8 +12,8 @@ from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.deck.reading import options_from, parameters_from
 from sonarseg_ros.deck.survey import process_survey
-from sonarseg_ros.files.kinds import find_recordings
 from sonarseg_ros.parameters import Parameters
+from sonarseg_ros.readers.kinds import find_recordings
 
 _GROUPS_IN_USE = {"cnn", "input", "navigation", "datum", *(item.name for item in fields(Config))}
 _NOT_SETTINGS = {"run", "command", "inputs", "out", "overwrite", "jobs", "labelme"}

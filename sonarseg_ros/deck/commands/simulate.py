@@ -9,10 +9,10 @@ import numpy as np
 from sonarseg_ros.core.types import Side
 from sonarseg_ros.deck import console
 from sonarseg_ros.deck.output_folder import staged
-from sonarseg_ros.files.strips import StripWriter
-from sonarseg_ros.files.tables import number, write_csv
-from sonarseg_ros.files.track import no_fixes
-from sonarseg_ros.files.xtf.writer import write_header, write_pings
+from sonarseg_ros.products.strips import StripWriter
+from sonarseg_ros.products.tables import number, write_csv
+from sonarseg_ros.readers.navigation.track import no_fixes
+from sonarseg_ros.readers.xtf.writer import write_header, write_pings
 from sonarseg_ros.simulation.survey import Scenario, Survey, simulate
 
 _RESULTS = ("survey.xtf", "truth/objects.csv", "truth/strips.csv", "truth/labels/*_[0-9]*.png")

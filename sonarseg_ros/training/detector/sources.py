@@ -10,8 +10,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from sonarseg_ros.files.recordings import open_recording
-from sonarseg_ros.files.rows import ReadOptions
+from sonarseg_ros.readers.recordings import open_recording
+from sonarseg_ros.readers.rows import ReadOptions
 from sonarseg_ros.training.detector.scene import UNSURE
 
 FOLDS = 2

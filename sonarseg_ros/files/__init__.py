@@ -1,1 +1,0 @@
-"""Recordings in; labels, contacts, mosaic and report out."""

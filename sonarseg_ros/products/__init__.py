@@ -1,0 +1,1 @@
+"""Results out: the log, tables, strips, maps and the report."""

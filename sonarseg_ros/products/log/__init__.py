@@ -1,0 +1,1 @@
+"""The contact log, which the vehicle writes and the deck reads."""

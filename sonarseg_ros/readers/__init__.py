@@ -1,0 +1,1 @@
+"""Recordings in: XTF, bags, pictures and arrays, whole or damaged."""

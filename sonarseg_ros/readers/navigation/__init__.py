@@ -1,0 +1,1 @@
+"""Recorded and corrected tracks, and the mending of their flaws."""

@@ -1,0 +1,1 @@
+"""Waterfalls that hold nothing but samples."""
