@@ -18,7 +18,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={f"{NAME}.cnn": ["models/*.onnx"], "": ["*.html", "*.css", "*.js"]},
+    package_data={f"{NAME}.cnn": ["models/*.onnx"], f"{NAME}.products.report": ["page/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -39,6 +39,7 @@ setup(
         "rosbags>=0.11",
         "ruamel.yaml",
         "tqdm",
+        "XStatic-Leaflet>=1.9,<2",
         "zstandard",
     ],
     extras_require={
@@ -49,6 +50,7 @@ setup(
             "mcap",
             "matplotlib",
             "pillow",
+            "playwright",
             "pyxtf",
             "scikit-fuzzy",
             "scikit-image",

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.coverage import Pings, follow, grid_of
 from sonarseg_ros.core.config import Config
-from sonarseg_ros.deck.merging import merge_sightings
+from sonarseg_ros.products.merging import merge_sightings
 from sonarseg_ros.products.results import Sighting
 from sonarseg_ros.simulation.survey import Body, Scenario, Survey, simulate
 from sonarseg_ros.survey.modem import Sender

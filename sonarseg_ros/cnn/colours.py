@@ -1,4 +1,4 @@
-"""Colours of classes, for `core.drawing.tint`. Class 0 is the background, and has none."""
+"""How classes are shown to people. Class 0 is the background, and has no colour."""
 
 from itertools import cycle
 
@@ -17,3 +17,11 @@ _PALETTE = [
     (250, 215, 180),
 ]
 CLASS_COLOURS: dict[int, Colour] = dict(zip(range(1, 255), cycle(_PALETTE)))
+TERRAIN_MEANINGS = {
+    "background": "unsure",
+    "land": "level bottom",
+    "water": "the water column",
+    "mountain": "slopes and large relief",
+    "shadow": "large shadows",
+}
+"""The shipped model keeps the names that its data came with."""

@@ -65,6 +65,11 @@ class Group:
             else:
                 yield prefix + item.name, value, item.metadata["spec"]
 
+    def changed(self) -> dict[str, Any]:
+        """The values that are not the defaults, by their dotted names."""
+        pairs = zip(self.walk(), type(self)().walk(), strict=True)
+        return {name: value for (name, value, _), (_, default, _) in pairs if value != default}
+
     def updated(self: AnyGroup, values: Mapping[str, Any]) -> AnyGroup:
         """A copy with these dotted names changed."""
         known = [name for name, _, _ in self.walk()]

@@ -153,6 +153,10 @@ class Contact:
     """The same in degrees clockwise from true north, from 0 to 180."""
     picture: np.ndarray | None = field(default=None, repr=False, compare=False)
     """The contact and its surroundings as 8-bit grey, at most 256 x 256: pings down, range to the right."""
+    picture_span: tuple[float, float] = (nan, nan)
+    """The ground that `picture` shows, along track and across."""
+    ping_spacing: float = nan
+    """From one of its pings to the next."""
 
 
 @dataclass(slots=True)

@@ -1,9 +1,11 @@
 """What `sonarseg process` was asked to do."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sonarseg_ros.parameters import Parameters
+from sonarseg_ros.products.report.settings import Setting
 from sonarseg_ros.readers.rows import ReadOptions
 
 
@@ -15,5 +17,6 @@ class Job:
     pixel: float | None = None
     merge_radius: float | None = None
     labelme: Path | None = None
-    settings: dict[str, object] = field(default_factory=dict)
-    """As the report lists them."""
+    settings: tuple[Setting, ...] = ()
+    review: dict[str, Any] | None = None
+    """That of earlier results in the same folder."""

@@ -12,11 +12,13 @@ from sonarseg_ros.core.types import Block, Contact, Side
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.quality import Quality, gap_warnings
 from sonarseg_ros.products.labelme import LabelMeWriter
-from sonarseg_ros.products.report.page import MOST_ROWS
-from sonarseg_ros.products.report.pictures import contact_picture
+from sonarseg_ros.products.pictures import contact_picture
+from sonarseg_ros.products.report.content import MOST_PICTURES
 from sonarseg_ros.products.results import LineResults, Sighting
 from sonarseg_ros.products.spool import Spool
 from sonarseg_ros.products.strips import StripWriter
+from sonarseg_ros.products.tiles import TileWriter
+from sonarseg_ros.readers.fingerprint import Fingerprint
 from sonarseg_ros.readers.rows import Recording, RecordingError
 from sonarseg_ros.survey.line import Line
 from sonarseg_ros.survey.records import Findings
@@ -33,7 +35,7 @@ def label_line(
     scratch: BinaryIO,
     on_progress: Callable[[float], None],
 ) -> None:
-    """Writes the strips into `folder` and a thinned copy into `scratch`, and fills in `results`."""
+    """Writes the strips and tiles into `folder` and a thinned copy into `scratch`, and fills in `results`."""
     labeller, rows_read, skips_told = _Labeller(results, job, folder, scratch), 0, 0
 
     def tell_of_damage() -> int:
@@ -65,9 +67,9 @@ class _Labeller:
 
     def __init__(self, results: LineResults, job: Job, folder: Path, scratch: BinaryIO) -> None:
         self._results, self._folder = results, folder
-        self._strips = StripWriter(folder / "labels")
+        self._strips, self._tiles = StripWriter(folder / "labels"), TileWriter(folder)
         self.spool = Spool(scratch)
-        self._quality, self._book = Quality(), Findings()
+        self._quality, self._book, self._fingerprint = Quality(), Findings(), Fingerprint()
         self._sightings: dict[int, Sighting] = {}
         self._pictured: list[tuple[float, int]] = []
         self._labelme = job.labelme and LabelMeWriter(job.labelme, Path(results.folder).name or Path(results.name).stem)
@@ -82,6 +84,7 @@ class _Labeller:
     def taking(self, rows: Rows, first_row: int) -> None:
         samples = rows.samples.reshape(-1, rows.samples.shape[-1])
         self._quality.see_rows(rows)
+        self._fingerprint.add(rows)
         if self._streams:
             self._add_classes(rows.side, self._streams[rows.side].push(samples), ends_line=False)
         if self._labelme:
@@ -90,6 +93,8 @@ class _Labeller:
     def labelled(self, block: Block) -> None:
         self._strips.add(block.side, block.first_ping, block.labels, block.resolution, block.first_range)
         self.spool.add(block)
+        self._tiles.add(block)
+        self._results.cells = max(self._results.cells, block.level.shape[1])
         for contact in block.contacts:
             self._keep(contact, block.labels.shape[1])
 
@@ -104,11 +109,13 @@ class _Labeller:
         self.line.close()
         self._strips.close(self._folder / "strips.csv", self._folder / "labels/strips.csv")
         self.spool.flush()
-        for writer in self._classes, self._labelme:
+        for writer in self._tiles, self._classes, self._labelme:
             if writer:
                 writer.close()
         results, rows = self._results, {side.value: self.line.rows(side) for side in Side}
         results.pings, results.pieces = max(rows.values()), self.spool.pieces
+        results.strips = sorted(self._strips.strips, key=lambda strip: strip.first_ping)
+        results.fingerprint, results.checksum = self._fingerprint.head, self._fingerprint.whole
         results.gaps, results.swaths = self._book.gaps, self._book.swaths
         results.warnings = [*gap_warnings(results.gaps, rows), *self._quality.warnings()]
         if self.line.health.disagreeing_rows:
@@ -122,13 +129,14 @@ class _Labeller:
         assert self._classes
         for block in blocks:
             self._classes.add(side, block.first_ping, block.classes)
+            self._tiles.add_classes(side, block.classes)
         self.line.add_classes(side, blocks, ends_line)
 
     def _keep(self, contact: Contact, samples: int) -> None:
         """A resumed contact takes the place of the earlier one of its id. Only those in the report keep a picture."""
         self._sightings[contact.id] = Sighting(contact, self._results.name, samples, contact_picture(contact))
         contact.picture = None
-        if len(self._pictured) < MOST_ROWS:
+        if len(self._pictured) < MOST_PICTURES:
             heappush(self._pictured, (round(contact.score, 3), -contact.id))
         else:
             self._sightings[-heappushpop(self._pictured, (round(contact.score, 3), -contact.id))[1]].picture = b""

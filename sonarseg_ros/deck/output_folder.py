@@ -23,6 +23,8 @@ RESULTS = (
     "coverage.tif.ovr",
     "overlay.png",
     "report.html",
+    "recordings.json",
+    *(f"tiles/{side}_*_[0-9]*_[0-9]*.*g" for side in ("port", "starboard")),
 )
 
 

@@ -12,7 +12,6 @@ from sonarseg_ros.deck import console
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.products import write_survey
 from sonarseg_ros.deck.workers import Task, run_tasks
-from sonarseg_ros.products.report.page import Scroll
 from sonarseg_ros.products.results import LineResults
 from sonarseg_ros.readers.kinds import bag_files
 
@@ -24,12 +23,9 @@ def process_survey(
 ) -> tuple[list[LineResults], float, bool]:
     """The lines that gave pings, the area that they searched, and whether all went well."""
     lines = _named(paths)
-    tasks = [
-        Task(number, path, line, stage / line.folder, scratch / f"{number}.spool", len(paths))
-        for number, (path, line) in enumerate(zip(paths, lines, strict=True))
-    ]
+    tasks = [Task(number, line, stage / line.folder, scratch / f"{number}.spool") for number, line in enumerate(lines)]
     sizes = [_size(path) for path in paths]
-    outcomes: dict[int, Scroll | str] = {}
+    outcomes: dict[int, LineResults | str] = {}
     progress = RawArray("d", len(tasks))
     with tqdm(total=sum(sizes), unit="B", unit_scale=True, leave=False, disable=None) as bar:
 
@@ -42,19 +38,18 @@ def process_survey(
             bar.clear()
             if isinstance(outcome, str):
                 shutil.rmtree(task.folder, ignore_errors=True)
-                console.error(task.path, outcome)
+                console.error(task.line.path, outcome)
             else:
-                for text in outcome.line.warnings:
-                    console.warn(task.path, text)
+                for text in outcome.warnings:
+                    console.warn(task.line.path, text)
 
-    scrolls = [outcome for _, outcome in sorted(outcomes.items()) if isinstance(outcome, Scroll)]
+    done = [outcome for _, outcome in sorted(outcomes.items()) if isinstance(outcome, LineResults)]
     failures = {lines[number].name: text for number, text in outcomes.items() if isinstance(text, str)}
-    area = sum(scroll.line.area for scroll in scrolls)
-    if len(paths) > 1 and scrolls:
-        area, warnings = write_survey(stage, scrolls, failures, job, cores)
+    area = sum(line.area for line in done)
+    if len(paths) > 1 and done:
+        area, warnings = write_survey(stage, done, failures, job, cores)
         for text in warnings:
             console.warn(text)
-    done = [scroll.line for scroll in scrolls]
     return done, area, not failures and all(line.is_complete for line in done)
 
 
@@ -69,16 +64,16 @@ def _named(paths: Sequence[Path]) -> list[LineResults]:
     """By as little of their paths as tells them apart."""
     whole = [Path(os.path.normpath(path.absolute())) for path in paths]
     if len(paths) == 1:
-        return [LineResults(whole[0].name)]
+        return [LineResults(whole[0].name, paths[0])]
     names = [path.name for path in whole]
     if len(set(names)) < len(names):
         names = [path.relative_to(os.path.commonpath([path.parent for path in whole])).as_posix() for path in whole]
     lines, taken = [], set()
-    for name in names:
+    for name, path in zip(names, paths, strict=True):
         # GDAL takes only UTF-8, and old media hold other names.
         folder = Path(os.fsencode(name).decode(errors="replace").replace("/", "_")).stem.lstrip(".") or "line"
         while folder.lower() in taken:
             folder += "_"
         taken.add(folder.lower())
-        lines.append(LineResults(name, f"lines/{folder}"))
+        lines.append(LineResults(name, path, f"lines/{folder}"))
     return lines

@@ -16,7 +16,6 @@ from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.labelling import label_line
 from sonarseg_ros.deck.products import write_line
 from sonarseg_ros.products.mosaic.painting import load_painter
-from sonarseg_ros.products.report.page import Scroll, load_template
 from sonarseg_ros.products.results import LineResults
 from sonarseg_ros.readers.recordings import open_recording
 
@@ -25,16 +24,14 @@ _worker: tuple[Job, Any]
 
 class Task(NamedTuple):
     number: int
-    path: Path
     line: LineResults
     folder: Path
     spool: Path
-    lines_in_survey: int
 
 
 def run_tasks(
     tasks: list[Task], job: Job, progress: Any, show: Callable[[], None], cores: int
-) -> Iterator[tuple[Task, Scroll | str]]:
+) -> Iterator[tuple[Task, LineResults | str]]:
     """Each with its result, or why there is none. `progress` is a shared array that gets each one's share done."""
     cv2.setNumThreads(1)  # Before any fork: a child would wait for ever for its parent's threads to end.
     if min(cores, len(tasks)) > 1:
@@ -45,10 +42,9 @@ def run_tasks(
 
 def _in_parallel(
     tasks: list[Task], job: Job, progress: Any, show: Callable[[], None], cores: int
-) -> Iterator[tuple[Task, Scroll | str]]:
+) -> Iterator[tuple[Task, LineResults | str]]:
     # Once, before the workers are forked, rather than in each and again for the survey.
     load_painter()
-    load_template()
     others = set(active_children())
     pool = ProcessPoolExecutor(min(cores, len(tasks)), initializer=_start_child, initargs=(job, progress))
     try:
@@ -87,7 +83,7 @@ def _start_worker(job: Job, progress: Any) -> None:
     _worker = job, progress
 
 
-def _process(task: Task, show: Callable[[], None] = lambda: None) -> Scroll | str:
+def _process(task: Task, show: Callable[[], None] = lambda: None) -> LineResults | str:
     job, progress = _worker
 
     def on_progress(share: float) -> None:
@@ -95,10 +91,11 @@ def _process(task: Task, show: Callable[[], None] = lambda: None) -> Scroll | st
         show()
 
     try:
-        recording = open_recording(task.path, job.options)
+        recording = open_recording(task.line.path, job.options)
         with task.spool.open("wb") as spool:
             label_line(recording, task.line, job, task.folder, spool, on_progress)
-        return write_line(task.folder, task.line, job, task.lines_in_survey)
+        write_line(task.folder, task.line, job)
+        return task.line
     except (ValueError, OSError) as error:
         return str(error)
     except Exception as error:  # One odd file must not cost the day's other results.

@@ -10,8 +10,6 @@ from sonarseg_ros.products.tables import number, utc, write_csv
 
 Record = dict[str, Any]
 
-_BLANK = Contact(0, Side.PORT, 0, 0, 0, 0, 0, "")
-
 
 def record(contact: Contact, **others: Any) -> Record:
     """A contact as a row. Unknown is None."""
@@ -43,8 +41,11 @@ def record(contact: Contact, **others: Any) -> Record:
     } | others
 
 
+COLUMNS = list(record(Contact(0, Side.PORT, 0, 0, 0, 0, 0, "")))
+
+
 def write_table(path: Path, records: Sequence[Record]) -> None:
-    write_csv(path, list(records[0] if records else record(_BLANK)), records)
+    write_csv(path, list(records[0]) if records else COLUMNS, records)
 
 
 def write_contacts(folder: Path, records: Sequence[Record]) -> None:

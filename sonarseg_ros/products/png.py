@@ -39,3 +39,7 @@ class PngEncoder:
             pack(">I", len(data)) + name + data + pack(">I", isal_zlib.crc32(data, isal_zlib.crc32(name)))
             for name, data in chunks
         )
+
+
+def overlay_png(values: np.ndarray, colours: Mapping[int, tuple[int, int, int]]) -> bytes:
+    return PngEncoder(colours).add(values).finish()

@@ -9,6 +9,7 @@ import numpy as np
 
 from sonarseg_ros.core.types import Block, Side
 from sonarseg_ros.products.mosaic.footprints import FOOTPRINT, Place, locate
+from sonarseg_ros.products.pictures import stacked, widened
 
 _PIECE_ROWS, _PIECE_SAMPLES = 512, 8_000_000
 _LEAST_COLUMNS, _MOST_COLUMNS = 256, 1536
@@ -88,9 +89,4 @@ def _span(block: Block) -> tuple[float, float, str]:
 
 
 def _joined(parts: list[np.ndarray], kept: slice, columns: int, method: int) -> np.ndarray:
-    def fitted(rows: np.ndarray, width: int) -> np.ndarray:
-        return rows if rows.shape[1] == width else cv2.resize(rows, (width, len(rows)), interpolation=method)
-
-    return np.ascontiguousarray(
-        fitted(np.concatenate([fitted(part, parts[0].shape[1]) for part in parts])[kept], columns)
-    )
+    return np.ascontiguousarray(widened(stacked(parts, method)[kept], columns, method))

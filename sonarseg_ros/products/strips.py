@@ -1,11 +1,9 @@
 """Labels or classes as PNG strips, named by side and first ping."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import nan
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from sonarseg_ros.core.scale import Scale
@@ -19,7 +17,7 @@ _DIGITS = 6
 
 
 @dataclass
-class _Strip:
+class Strip:
     side: Side
     first_ping: int
     scale: Scale
@@ -29,6 +27,12 @@ class _Strip:
         return f"{self.side.value}_{self.first_ping:0{digits}}.png"
 
     @property
+    def ranges(self) -> tuple[float | None, float | None]:
+        """To the start and the end of a ping."""
+        samples, resolution, near = self.scale
+        return number(near if self.scale.metric else nan, 3), number(near + samples * resolution, 3)
+
+    @property
     def room(self) -> int:
         return min(_MOST_ROWS, _MOST_PIXELS // self.scale.samples) - self.pings
 
@@ -36,8 +40,8 @@ class _Strip:
 class StripWriter:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._open: dict[Side, tuple[_Strip, PngEncoder]] = {}
-        self._strips: list[_Strip] = []
+        self._open: dict[Side, tuple[Strip, PngEncoder]] = {}
+        self.strips: list[Strip] = []
         folder.mkdir(parents=True)
 
     def add(
@@ -48,7 +52,7 @@ class StripWriter:
             if side in self._open and not (self._open[side][0].room and scale.matches(self._open[side][0].scale)):
                 self._write(side)
             if side not in self._open:
-                self._open[side] = _Strip(side, first_ping, scale), PngEncoder()
+                self._open[side] = Strip(side, first_ping, scale), PngEncoder()
             strip, encoder = self._open[side]
             count = min(strip.room, len(rows))
             encoder.add(rows[:count])
@@ -60,10 +64,10 @@ class StripWriter:
         for side in list(self._open):
             self._write(side)
         # Past a million pings all names grow, so that name order is still ping order.
-        digits = max([_DIGITS, *(len(str(strip.first_ping)) for strip in self._strips)])
-        for strip in self._strips if digits > _DIGITS else ():
+        digits = max([_DIGITS, *(len(str(strip.first_ping)) for strip in self.strips)])
+        for strip in self.strips if digits > _DIGITS else ():
             (self._folder / strip.name()).rename(self._folder / strip.name(digits))
-        rows = [_row(strip, digits) for strip in sorted(self._strips, key=lambda strip: strip.name(digits))]
+        rows = [_row(strip, digits) for strip in sorted(self.strips, key=lambda strip: strip.name(digits))]
         columns = ["file", "side", "first_ping", "pings", "samples", "resolution_m", "first_range_m", "range_m"]
         for table in tables:
             write_csv(table, columns, (dict(zip(columns, row, strict=True)) for row in rows))
@@ -71,17 +75,9 @@ class StripWriter:
     def _write(self, side: Side) -> None:
         strip, encoder = self._open.pop(side)
         (self._folder / strip.name()).write_bytes(encoder.finish())
-        self._strips.append(strip)
+        self.strips.append(strip)
 
 
-def _row(strip: _Strip, digits: int) -> tuple:
-    samples, resolution, first_range = strip.scale
-    first_range = first_range if strip.scale.metric else nan
-    metres = number(resolution, 7), number(first_range, 3), number(first_range + samples * resolution, 3)
-    return strip.name(digits), strip.side.value, strip.first_ping, strip.pings, samples, *metres
-
-
-def read_strips(folder: Path) -> Iterator[tuple[Side, int, np.ndarray]]:
-    for path in folder.glob("*.png"):
-        side, first_ping = path.stem.split("_")
-        yield Side(side), int(first_ping), np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_GRAYSCALE))
+def _row(strip: Strip, digits: int) -> tuple:
+    metres = number(strip.scale.resolution, 7), *strip.ranges
+    return strip.name(digits), strip.side.value, strip.first_ping, strip.pings, strip.scale.samples, *metres

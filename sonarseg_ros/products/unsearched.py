@@ -10,6 +10,11 @@ from sonarseg_ros.survey.records import Gap
 Row = dict[str, Any]
 
 
+def cause_of(gap: Gap) -> str:
+    seconds = gap.end - gap.start
+    return f"no pings for {seconds:.1f} s" if gap.reason == "silence" and seconds > 0 else gap.reason
+
+
 def gap_row(file: str, gap: Gap) -> Row:
     seconds, (x, y, lat, lon), (_, _, end_lat, end_lon) = gap.end - gap.start, gap.start_place, gap.end_place
     return {
@@ -19,7 +24,7 @@ def gap_row(file: str, gap: Gap) -> Row:
         "pings": gap.last_ping + 1 - gap.first_ping or gap.missed or None,
         "time": number(gap.start, 3),
         "time_utc": utc(gap.start),
-        "cause": f"no pings for {seconds:.1f} s" if gap.reason == "silence" and seconds > 0 else gap.reason,
+        "cause": cause_of(gap),
         "end_time": number(gap.end, 3),
         "end_time_utc": utc(gap.end),
         "duration_s": number(seconds, 2),

@@ -59,28 +59,17 @@ class Frame:
         picture[::-1][start:stop, left : left + self.columns] = part[:, ::-1] if side is Side.PORT else part
 
 
-@dataclass(frozen=True)
-class Waterfall:
-    frame: Frame
-    level: np.ndarray
-    labels: np.ndarray
-    classes: np.ndarray | None = None
-
-
-def draw_waterfall(pieces: Sequence[Piece], class_strips: Iterable[tuple[Side, int, np.ndarray]] = ()) -> Waterfall:
+def _drawn(pieces: Sequence[Piece]) -> tuple[Frame, np.ndarray]:
     pings = max(piece.first_ping + piece.pings for piece in pieces)
     columns = min(max(_LEAST_COLUMNS, *(piece.columns for piece in pieces)), _MOST_COLUMNS)
     sides = [side for side in Side if any(piece.side is side for piece in pieces)]
     frame = Frame(sides, pings, min(pings, _MOST_ROWS), columns)
-    level, labels, classes = frame.blank(0), frame.blank(Label.NO_DATA), None
+    level, labels = frame.blank(0), frame.blank(Label.NO_DATA)
     for piece in pieces:
         pictures = piece.pictures()
         frame.paste(level, piece.side, piece.first_ping, piece.pings, pictures[0], cv2.INTER_AREA)
         frame.paste(labels, piece.side, piece.first_ping, piece.pings, pictures[1], cv2.INTER_NEAREST)
-    for side, first_ping, rows in class_strips:
-        classes = frame.blank(0) if classes is None else classes
-        frame.paste(classes, side, first_ping, len(rows), rows, cv2.INTER_NEAREST)
-    return Waterfall(frame, level, labels, classes)
+    return frame, tint(level, labels)
 
 
 def _draw_scales(picture: np.ndarray, frame: Frame, pieces: Sequence[Piece]) -> None:
@@ -99,15 +88,13 @@ def _draw_scales(picture: np.ndarray, frame: Frame, pieces: Sequence[Piece]) -> 
                 shown, lowest = far, row
 
 
-def write_overlay(
-    path: Path, waterfall: Waterfall, pieces: Sequence[Piece], contacts: Iterable[tuple[Contact, int]]
-) -> None:
+def write_overlay(path: Path, pieces: Sequence[Piece], contacts: Iterable[tuple[Contact, int]]) -> None:
     """`contacts` come with the width of their pings."""
-    picture = tint(waterfall.level, waterfall.labels)
-    _draw_scales(picture, waterfall.frame, pieces)
+    frame, picture = _drawn(pieces)
+    _draw_scales(picture, frame, pieces)
     for contact, samples in contacts:
-        left, top, right, bottom = waterfall.frame.box(contact, samples)
+        left, top, right, bottom = frame.box(contact, samples)
         cv2.rectangle(picture, (left - 2, top - 2), (right + 1, bottom + 1), CONTACT_COLOUR)
-        if waterfall.frame.rows == waterfall.frame.pings:
+        if frame.rows == frame.pings:
             cv2.putText(picture, str(contact.id), (left, max(top - 5, 10)), cv2.FONT_HERSHEY_PLAIN, 0.8, CONTACT_COLOUR)
     path.write_bytes(PngEncoder().add(picture).finish())

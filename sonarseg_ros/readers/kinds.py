@@ -29,7 +29,7 @@ _MAGICS = {
 }
 _SPLIT = re.compile(r"(.*?)(?:_\d+)?\.(?:mcap|db3)(?:\.zstd)?")
 _OUR_PICTURES = re.compile(
-    r"labels|classes|lines|pictures|(mosaic|coverage)\.tif|overlay\.png|(port|starboard)_\d+\.png"
+    r"labels|classes|lines|pictures|tiles|(mosaic|coverage)\.tif|overlay\.png|(port|starboard)_\d+\.png"
 )
 
 

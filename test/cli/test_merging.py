@@ -1,5 +1,5 @@
 from sonarseg_ros.core.types import Contact, Side
-from sonarseg_ros.deck.merging import merge_sightings
+from sonarseg_ros.products.merging import merge_sightings
 from sonarseg_ros.products.results import Sighting
 
 

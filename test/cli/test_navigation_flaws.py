@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import pyxtf
-from files.xtf_maker import START, START_SECONDS, filled, packet
+from readers.xtf_maker import START, START_SECONDS, filled, packet
 from results import GEOD, metres, sonarseg, table
 from seabed import ALTITUDE, RANGE, SAMPLES, STEP, sail_past, save
 

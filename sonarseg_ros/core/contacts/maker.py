@@ -39,6 +39,14 @@ def _without_spread(size: float) -> float:
     return max(size - 2, size * 0.75)
 
 
+def _shrunk(picture: np.ndarray) -> np.ndarray:
+    shrink = -(-max(picture.shape) // _PICTURE_SIZE)
+    if shrink == 1:
+        return picture.copy()
+    size = max(picture.shape[1] // shrink, 1), max(len(picture) // shrink, 1)
+    return cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR)
+
+
 def _union(near: Proposal, far: Proposal) -> Proposal:
     """On the rows of the near one."""
     rows = np.clip(np.arange(len(near.spans)) + (near.first_row - far.first_row) // PATCH, 0, len(far.spans) - 1)
@@ -107,6 +115,7 @@ class ContactMaker:
         shape = outline(*under, box, origin, float(end))
         first_sample, stop = (grid.position_in(scale, edge * size) for edge in (box.first_cell, shape.end_cell))
         motion, middle = track.motion(first_row, last_row), top + round(shape.middle_row)
+        picture = self._picture(first_row, last_row, box.first_cell, shape.end_cell)
         contact = Contact(
             id=0,
             side=self.side,
@@ -120,12 +129,16 @@ class ContactMaker:
             length=motion.advance * _without_spread(last_row - first_row + 1),
             in_turn=motion.turning,
             continues=proposal.continues and foot < track.rows,
-            picture=self._picture(first_row, last_row, box.first_cell, shape.end_cell),
+            picture=_shrunk(picture),
+            ping_spacing=motion.advance,
         )
         altitude = float(track.altitudes[middle])
         measure_height(contact, shape, float(np.fmax(track.altitudes[top + shape.highest_row], altitude)))
         near = max(shape.near, (shape.near + shape.far - _without_spread(shape.far - shape.near)) / 2)
         doubt = measure_size(contact, (origin + near) * cell, (origin + shape.far) * cell, shape, altitude)
+        # Below the vehicle a metre of range is ever more ground, which no one scale can show.
+        spread = contact.slant_range / max(contact.ground_range, contact.slant_range / 2, 1e-9)
+        contact.picture_span = len(picture) * motion.advance, picture.shape[1] * cell * (spread if spread > 1 else 1)
         if motion.turning:
             measure_in_turn(contact, track.turned(first_row, last_row))
         if sensor := track.poses[middle]:
@@ -140,9 +153,4 @@ class ContactMaker:
         rows = self.picture.between(
             max(first_row - _PICTURE_MARGIN, 0), min(last_row + 1 + _PICTURE_MARGIN, self.track.rows, self.picture.end)
         )
-        picture = rows[:, max(first_cell - _PICTURE_MARGIN, 0) : end_cell + _PICTURE_MARGIN]
-        shrink = -(-max(picture.shape) // _PICTURE_SIZE)
-        if shrink == 1:
-            return picture.copy()
-        size = max(picture.shape[1] // shrink, 1), max(len(picture) // shrink, 1)
-        return cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR)
+        return rows[:, max(first_cell - _PICTURE_MARGIN, 0) : end_cell + _PICTURE_MARGIN]

@@ -1,41 +1,42 @@
 """`sonarseg contacts`."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
 
-from sonarseg_ros.core.types import Contact
 from sonarseg_ros.deck import console
-from sonarseg_ros.deck.merging import merge_sightings
+from sonarseg_ros.deck.earlier_review import earlier_review
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.products.contacts import Record, record, write_contacts, write_table
 from sonarseg_ros.products.log.records import ContactLog, read_log
-from sonarseg_ros.products.results import Sighting
+from sonarseg_ros.products.merging import merge_sightings
+from sonarseg_ros.products.pictures import contact_picture
+from sonarseg_ros.products.results import LineResults, Sighting
 from sonarseg_ros.products.unsearched import failure_row, gap_rows, write_unsearched
 
-_RESULTS = ("contacts.csv", "contacts.geojson", "objects.csv", "unsearched.csv", "coverage.tif*", "pictures/[0-9]*.png")
+_RESULTS = (
+    *(f"{name}.csv" for name in ("contacts", "objects", "unsearched")),
+    "contacts.geojson",
+    "coverage.tif*",
+    "pictures/[0-9]*.png",
+    "report.html",
+)
 
 
 def run(arguments: Namespace) -> int:
     paths = [path for given in arguments.logs for path in sorted(given.glob("*.jsonl")) or [given]]
-    logs, failures = {}, []
+    logs, failures = {}, dict[str, Exception]()
     with staged(arguments.out, arguments.overwrite, _RESULTS) as (stage, _):
         for path in paths:
             try:
                 logs[path] = _read(path)
             except (ValueError, OSError) as error:
                 console.error(path, error)
-                failures.append(failure_row(path.name, error))
+                failures[path.name] = error
         if logs:
-            records = _records(logs, stage)
-            write_contacts(stage, records)
-            write_unsearched(stage, _unsearched(logs) + failures)
-            searched, passes_at = _write_coverage(stage, logs)
-            objects = merge_sightings(_sightings(logs), None, passes_at)
-            write_table(stage / "objects.csv", [merged.record() for merged in objects])
-            console.say(f"{len(records)} contacts, {searched}: {arguments.out / 'contacts.csv'}")
+            write_contacts(stage, records := _records(logs, stage))
+            console.say(f"{len(records)} contacts, {_write_dive(stage, arguments.out, logs, failures)}")
     return 1 if failures else 0
 
 
@@ -44,8 +45,12 @@ def _read(path: Path) -> ContactLog:
         raise ValueError("the folder holds no contact log (*.jsonl)")
     log = read_log(path)
     if log.skipped_lines:
-        console.warn(path, f"skipped {log.skipped_lines} damaged lines")
+        console.warn(path, _damage(log))
     return log
+
+
+def _damage(log: ContactLog) -> str:
+    return f"skipped {log.skipped_lines} damaged lines, which may have held contacts"
 
 
 def _records(logs: dict[Path, ContactLog], folder: Path) -> list[Record]:
@@ -60,32 +65,34 @@ def _records(logs: dict[Path, ContactLog], folder: Path) -> list[Record]:
     return records
 
 
-def _unsearched(logs: dict[Path, ContactLog]) -> list[Record]:
-    """What a killed run had in hand is listed once: by the next run, if there was one."""
-    restarts = {(gap.side, gap.start) for log in logs.values() for gap in log.gaps if gap.reason == "restart"}
-    rows = []
-    for path, log in logs.items():
-        rows += gap_rows(
-            path.name, log.gaps + [gap for gap in log.unfinished() if (gap.side, gap.start) not in restarts]
-        )
-    return rows
-
-
-def _sightings(logs: dict[Path, ContactLog]) -> Iterator[Sighting]:
-    """The runs of one dive share its odometry."""
-    dives: dict[str, str] = {}
-    for path, log in logs.items():
-        dives[path.name] = dives.get(log.follows, path.name)
-        yield from (Sighting(contact, path.name, 0, frame=dives[path.name]) for contact in log.contacts)
-
-
-def _write_coverage(folder: Path, logs: dict[Path, ContactLog]) -> tuple[str, Callable[[Contact], float]]:
-    """Returns what to say of it, and how many passes searched a contact's place."""
-    if not (swaths := [swath for log in logs.values() for swath in log.swaths]):
-        return "no ground on record as searched", lambda _: 0
+def _write_dive(folder: Path, out: Path, logs: dict[Path, ContactLog], failures: dict[str, Exception]) -> str:
+    """Returns what to say of it."""
+    lines = _lines(logs)
+    unsearched = [row for line in lines for row in gap_rows(line.name, line.gaps)]
+    write_unsearched(folder, unsearched := unsearched + [failure_row(*failure) for failure in failures.items()])
     try:
-        from sonarseg_ros.products.coverage_map import gather_coverage, write_coverage
-    except ImportError as error:  # A vehicle's installation lacks the GIS libraries.
-        return f"no coverage without {error.name}", lambda _: 0
-    write_coverage(folder / "coverage.tif", coverage := gather_coverage(swaths))
-    return f"{coverage.area:,.0f} square metres searched", coverage.passes_at
+        from sonarseg_ros.deck.dive import write_dive
+    except ImportError as error:  # The node needs none of the libraries for maps, so a vehicle may lack them.
+        objects = merge_sightings((one for line in lines for one in line.sightings), None)
+        write_table(folder / "objects.csv", [merged.record() for merged in objects])
+        return f"no coverage or report without {error.name}: {out / 'contacts.csv'}"
+    warnings = [f"{name} gave nothing: {why}" for name, why in failures.items()]
+    warnings += [f"{path.name}: {_damage(log)}" for path, log in logs.items() if log.skipped_lines]
+    area = write_dive(folder, list(logs.values()), lines, unsearched, warnings, earlier_review(out))
+    searched = f"{area:,.0f} square metres searched" if area else "no ground on record as searched"
+    return f"{searched}: {out / 'report.html'}"
+
+
+def _lines(logs: dict[Path, ContactLog]) -> list[LineResults]:
+    restarts = {(gap.side, gap.start) for log in logs.values() for gap in log.gaps if gap.reason == "restart"}
+    dives, lines = dict[str, str](), []
+    for path, log in logs.items():
+        # The runs of one dive share its odometry.
+        dive = dives[path.name] = dives.get(log.follows, path.name)
+        line = LineResults(path.name, path, fingerprint=f"run-{log.run}")
+        line.pings = max((pings for pings, _ in log.progress.values()), default=0)
+        line.sightings = [Sighting(one, path.name, 0, contact_picture(one), dive) for one in log.contacts]
+        # What a killed run had in hand is listed once: by the next run, if there was one.
+        line.gaps = log.gaps + [gap for gap in log.unfinished() if (gap.side, gap.start) not in restarts]
+        lines.append(line)
+    return lines

@@ -18,11 +18,11 @@ import numpy as np
 
 from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Contact, Pose, Side
+from sonarseg_ros.products.pictures import jpeg, small_picture
 from sonarseg_ros.survey.records import Findings, Gap, Spot, Swath
 
 VERSION = 1
 Record = dict[str, Any]
-_PICTURE_SIZE = 128
 _LONGEST_HEADER = 1 << 20
 
 
@@ -120,14 +120,8 @@ def encode(record: str, values: Record) -> bytes:
 
 def contact_values(contact: Contact) -> Record:
     values = {item.name: getattr(contact, item.name) for item in fields(contact)}
-    return values | {"picture": "" if contact.picture is None or not contact.picture.size else _jpeg(contact.picture)}
-
-
-def _jpeg(picture: np.ndarray) -> str:
-    if (scale := _PICTURE_SIZE / max(picture.shape)) < 1:
-        size = [max(round(length * scale), 1) for length in picture.shape[::-1]]
-        picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    return b64encode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()).decode()
+    picture = small_picture(contact)
+    return values | {"picture": "" if picture is None else b64encode(jpeg(picture, 85)).decode()}
 
 
 def _typed(value: Any, kind: Any) -> Any:
@@ -153,9 +147,9 @@ def _datum(record: Record) -> Datum | None:
 
 
 def _contact(record: Record) -> Contact:
-    jpeg = np.frombuffer(b64decode(record.get("picture", "")), np.uint8)
+    data = np.frombuffer(b64decode(record.get("picture", "")), np.uint8)
     contact: Contact = _instance(Contact, record)
-    contact.picture = cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE) if len(jpeg) else None
+    contact.picture = cv2.imdecode(data, cv2.IMREAD_GRAYSCALE) if len(data) else None
     return contact
 
 

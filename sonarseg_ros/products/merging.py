@@ -18,6 +18,9 @@ class Merged(NamedTuple):
     def best(self) -> Sighting:
         return next(one for one in self.sightings if (one.line, one.contact.id) == self.object.best)
 
+    def numbered(self, number: int) -> "Merged":
+        return self._replace(object=self.object._replace(number=number))
+
     def record(self) -> Record:
         found, seen_in = self.object, "; ".join(f"{one.line} #{one.contact.id}" for one in self.sightings)
         best_score = round(max(one.contact.score for one in self.sightings), 3)

@@ -1,0 +1,25 @@
+// What every part shares. Text reaches the page only through `element` and `textContent`, so it stays text.
+
+const $ = (id) => document.getElementById(id);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const content = JSON.parse($("content").textContent);
+const { lines, charts } = content;
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+const fixed = (value, digits) => (value == null ? "" : value.toFixed(digits));
+
+function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function tell(text) {
+  $("message").textContent = text;
+  $("message").hidden = !text;
+}
+
+function download(name, type, text) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
