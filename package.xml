@@ -25,15 +25,23 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <!-- No pip keys: rosdep would run `pip install -U`, whose NumPy 2 breaks OpenCV. docs/vehicle.md installs the rest. -->
-  <exec_depend>python3-numba</exec_depend>
+  <!-- No pip keys: rosdep would run `pip install -U`, whose NumPy 2 breaks OpenCV. requirements/vehicle.txt has the rest. -->
+  <exec_depend>python3-dateutil</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
+  <exec_depend>python3-pyproj</exec_depend>
+  <exec_depend>python3-rasterio</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-matplotlib</test_depend>
+  <test_depend>python3-pil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-scipy</test_depend>
+  <test_depend>python3-skimage</test_depend>
   <test_depend>rosgraph_msgs</test_depend>
 
   <export>

@@ -1,10 +1,31 @@
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
 NAME = "sonarseg_ros"
 TRAINING = ["torch>=2.5", "onnx", "pillow", "matplotlib", "huggingface_hub", "safetensors"]
+
+
+def installed(module):
+    """Its version in the Python that is being installed into, which pip hides while it builds. Empty if it has none."""
+    code = f"import {module}; print({module}.__version__)"
+    return subprocess.run([sys.executable, "-I", "-c", code], capture_output=True, text=True).stdout.strip()
+
+
+def compiled_libraries():
+    """ROS and apt's OpenCV are compiled against the system's NumPy 1, and pip must not replace either."""
+    numpy = installed("numpy")
+    if not numpy.startswith("1."):
+        return ["numpy>=1.21", "numba>=0.57", "opencv-python-headless>=4.5"]
+    return [
+        f"numpy=={numpy},>=1.21",
+        "numba>=0.57" + ",<0.58" * numpy.startswith("1.21."),
+        *["opencv-python-headless>=4.5"] * (not installed("cv2")),
+    ]
 
 
 def shared(folder):
@@ -24,15 +45,14 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         shared("config"),
         shared("launch"),
+        *[("bin", ["scripts/support/sonarseg"])] * ("COLCON" in os.environ),
     ],
     install_requires=[
+        *compiled_libraries(),
         "isal",
         "jinja2",
         "lz4",
-        "numba>=0.57",
-        "numpy>=1.21",
         "onnxruntime",
-        "opencv-python-headless>=4.5",
         "pyproj",
         "python-dateutil",
         "rasterio",

@@ -2,7 +2,8 @@
   <!-- A simulated survey, or a recording, played to the node. The arguments of vehicle.launch.xml work here too. -->
   <arg name="recording" default="" description="Anything that `sonarseg process` reads; empty simulates a survey"/>
   <arg name="rate" default="30" description="Pings a second; 0 keeps the recorded pace"/>
-  <arg name="rviz" default="true" description="Open RViz"/>
+  <arg name="rviz" default="$(eval '__import__(&quot;shutil&quot;).which(&quot;rviz2&quot;) is not None')"
+       description="Open RViz; by default, if it is installed"/>
 
   <include file="$(find-pkg-share sonarseg_ros)/launch/vehicle.launch.xml">
     <arg name="replay" value="true"/>

@@ -32,6 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         console.error(error)
         return 1
+    except ModuleNotFoundError as error:
+        console.error(f"this command needs {error.name}; follow the installation in docs/vehicle.md or docs/deck.md")
+        return 1
     except KeyboardInterrupt:
         return 130
     finally:

@@ -2,7 +2,6 @@
 #
 # SONARSEG_ENV     the environment's folder
 # SONARSEG_PYTHON  the interpreter to make it from
-# SONARSEG_PINS    a pip constraints file, used in place of the pins in requirements/
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 if command -v ros2 >/dev/null; then
@@ -48,27 +47,18 @@ make_environment() {
   python=$(find_python)
   check_tools "$python"
   "$python" -m venv ${sourced_ros:+--system-site-packages} "$environment"
-  if [[ -n $sourced_ros ]]; then
-    # An installation's messages are compiled against its own NumPy.
-    "$python" -c "
-import numpy
-print(f'numpy=={numpy.__version__}', 'numba<0.58' * numpy.__version__.startswith('1.21.'), sep='\n')
-" >"$environment/system-pins.txt"
-  fi
 }
 
 pip_install() { "$environment/bin/python" -m pip install --quiet --disable-pip-version-check "$@"; }
 
+# On a ROS installation, setup.py holds to the NumPy that is there.
 install_group() {
-  local pins=${SONARSEG_PINS:-${sourced_ros:+$environment/system-pins.txt}}
-  if [[ -z $pins ]]; then
+  if [[ -z $sourced_ros ]]; then
     pip_install -r "$root/requirements/$1.txt" -c "$root/requirements/run.txt"
-  elif [[ $1 == ros ]]; then
-    pip_install -c "$pins" -r <(grep -E '^(ros-|colcon-|empy|lark|setuptools)' "$root/requirements/ros.txt")
   elif [[ $1 == run ]]; then
-    pip_install -c "$pins" "setuptools>=64,<80" wheel -e "$root"
+    pip_install "setuptools>=64,<80" wheel -e "$root"
   else
-    pip_install -c "$pins" -e "$root[$1]"
+    pip_install -e "$root[$1]"
   fi
 }
 
@@ -110,7 +100,10 @@ prepare() {
     once "the package" setup.py install_package
     once "the message packages" sonarseg_ros/messages/declarations.py build_messages
   } 9<"$environment"
+  enter
+}
 
+enter() {
   export VIRTUAL_ENV=$environment
   prepend PATH "$environment/bin"
   if [[ -z $sourced_ros ]]; then

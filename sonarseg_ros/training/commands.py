@@ -66,7 +66,7 @@ def _train_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ValueError(f"this command needs {error.name}: pip install 'sonarseg_ros[train]'") from error
+        raise ValueError(f"this command needs {error.name}: run `pip install '.[train]'` in the clone") from error
 
 
 def _train_detector(arguments: argparse.Namespace) -> int:
