@@ -14,7 +14,6 @@ import cv2
 import numpy as np
 import onnxruntime
 import torch
-from torch import nn
 
 from benchmarks import yardstick
 from sonarseg_ros import segment
@@ -23,71 +22,16 @@ from sonarseg_ros.cnn.preprocessing import CHANNELS, Grid
 from sonarseg_ros.cnn.stream import ClassStream
 from sonarseg_ros.training.cost import PINGS, count_flops, count_parameters
 from sonarseg_ros.training.export import trace
-from sonarseg_ros.training.networks import NETWORKS, convolution
+from sonarseg_ros.training.networks import NETWORKS
 
 CLASSES = 5
 FULL_SIZE = Grid(columns=960, pings_per_row=1)
-enlarge = partial(nn.functional.interpolate, mode="bilinear")
-
-
-class Fcn(nn.Module):
-    """FCN-8s (Long et al.) on the convolutions of VGG-16, without its two fully connected layers."""
-
-    def __init__(self):
-        super().__init__()
-        self.stages, inputs = nn.ModuleList(), CHANNELS
-        for width, depth in ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3)):
-            layers = (convolution(width if layer else inputs, width) for layer in range(depth))
-            self.stages.append(nn.Sequential(*layers, nn.MaxPool2d(2)))
-            inputs = width
-        self.heads = nn.ModuleList(nn.Conv2d(width, CLASSES, 1) for width in (256, 512, 512))
-
-    def forward(self, x):
-        levels = [x := stage(x) for stage in self.stages][2:]
-        fine, middle, coarse = (head(level) for head, level in zip(self.heads, levels, strict=True))
-        return enlarge(fine + enlarge(middle + enlarge(coarse, scale_factor=2), scale_factor=2), scale_factor=8)
-
-
-class Bottleneck(nn.Module):
-    def __init__(self, inputs, width, stride, dilation):
-        super().__init__()
-        middle = convolution(width, width)
-        middle[0] = nn.Conv2d(width, width, 3, stride, dilation, dilation, bias=False)
-        self.change = nn.Sequential(convolution(inputs, width, 1), middle, convolution(width, 4 * width, 1)[:2])
-        self.shortcut = nn.Identity() if inputs == 4 * width else convolution(inputs, 4 * width, 1, stride)[:2]
-
-    def forward(self, x):
-        return (self.change(x) + self.shortcut(x)).relu()
-
-
-class PspNet(nn.Module):
-    """Zhao et al., on a dilated ResNet-50."""
-
-    BINS = (1, 2, 3, 6)
-
-    def __init__(self):
-        super().__init__()
-        self.encoder, inputs = nn.Sequential(convolution(CHANNELS, 64, 7, 2), nn.MaxPool2d(3, 2, 1)), 64
-        for width, depth, stride, dilation in ((64, 3, 1, 1), (128, 4, 2, 1), (256, 6, 1, 2), (512, 3, 1, 4)):
-            for block in range(depth):
-                self.encoder.append(Bottleneck(inputs, width, 1 if block else stride, dilation))
-                inputs = 4 * width
-        self.cells = [(PINGS // 8 // bins, FULL_SIZE.columns // 8 // bins) for bins in self.BINS]
-        self.pyramid = nn.ModuleList(nn.Sequential(nn.AvgPool2d(c), convolution(2048, 512, 1)) for c in self.cells)
-        self.head = nn.Sequential(convolution(4096, 512), nn.Conv2d(512, CLASSES, 1))
-
-    def forward(self, x):
-        x = self.encoder(x)
-        pooled = [enlarge(level(x), scale_factor=cell) for level, cell in zip(self.pyramid, self.cells, strict=True)]
-        return enlarge(self.head(torch.cat([x, *pooled], 1)), scale_factor=8)
-
-
 CANDIDATES = {
     "onboard": (partial(NETWORKS["onboard"], CLASSES, 7), Grid()),
     "paper": (partial(NETWORKS["paper"], CLASSES, 7), FULL_SIZE),
     "unet": (partial(NETWORKS["unet"], CLASSES, 3), FULL_SIZE),
-    "fcn": (Fcn, FULL_SIZE),
-    "pspnet": (PspNet, FULL_SIZE),
+    "fcn": (partial(NETWORKS["fcn"], CLASSES), FULL_SIZE),
+    "pspnet": (partial(NETWORKS["pspnet"], CLASSES), FULL_SIZE),
 }
 
 

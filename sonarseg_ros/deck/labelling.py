@@ -82,7 +82,7 @@ class _Labeller:
         self.line = Line(job.parameters, self._book, self, count(1), nadir=job.nadir, class_names=results.class_names)
 
     def taking(self, rows: Rows, first_row: int) -> None:
-        samples = rows.samples.reshape(-1, rows.samples.shape[-1])
+        samples = rows.by_beam().samples
         self._quality.see_rows(rows)
         self._fingerprint.add(rows)
         if self._streams:

@@ -16,6 +16,8 @@ RESULTS = (
     *_STRIPS,
     "contacts.geojson",
     "mosaic.tif",
+    "mosaic.qml",
+    "mosaic-labels.vrt",
     "mosaic.tif.aux.xml",  # A GIS leaves these two, and they would not fit a new mosaic.
     "mosaic.tif.ovr",
     "coverage.tif",

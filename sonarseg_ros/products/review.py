@@ -9,6 +9,8 @@ from sonarseg_ros.core.types import Side
 NAME, VERSION = "review.json", 1
 VERDICTS = "confirmed", "rejected", "added"
 EDGES = "first_ping", "last_ping", "first_sample", "last_sample"
+LOG_PREFIX = "run-"
+"""Of the `recording` of a mark that was made on the vehicle's log."""
 _MOST_BYTES = 100 << 20
 
 
@@ -24,6 +26,21 @@ class Box(NamedTuple):
     first_sample: int
     last_sample: int
 
+    @classmethod
+    def of(cls, contact: Any) -> "Box":
+        return cls(*(getattr(contact, edge) for edge in EDGES))
+
+    @property
+    def area(self) -> int:
+        return self.shared(self)
+
+    def shared(self, other: "Box") -> int:
+        pings, samples = (min(self[at + 1], other[at + 1]) + 1 - max(self[at], other[at]) for at in (0, 2))
+        return max(pings, 0) * max(samples, 0)
+
+    def later(self, pings: int) -> "Box":
+        return self._replace(first_ping=self.first_ping + pings, last_ping=self.last_ping + pings)
+
 
 class Mark(NamedTuple):
     number: int
@@ -34,6 +51,10 @@ class Mark(NamedTuple):
     box: Box
     recording: str
     """The fingerprint of the pings on which it was made, if it says."""
+
+    @property
+    def is_true(self) -> bool:
+        return self.verdict != "rejected"
 
 
 def read_review(path: Path) -> dict[str, Any]:

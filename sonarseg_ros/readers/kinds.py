@@ -3,14 +3,29 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-_SUFFIXES = {
-    "xtf": (".xtf",),
-    "bag": (".mcap", ".db3", ".bag", ".mcap.zstd", ".db3.zstd", ".bag.active"),
-    "npz": (".npz",),
-    "npy": (".npy",),
-    "image": (".png", ".jpg", ".jpeg", ".tif", ".tiff"),
-}
+
+class Format(NamedTuple):
+    name: str
+    """For pictures, that of GDAL's driver."""
+    kind: str
+    """Of recording."""
+    suffixes: tuple[str, ...]
+    magics: tuple[bytes, ...] = ()
+
+
+_FORMATS = (
+    Format("XTF", "xtf", (".xtf",), (b"\x7b\x01",)),
+    Format("MCAP", "bag", (".mcap", ".mcap.zstd"), (b"\x89MCAP",)),
+    Format("SQLite", "bag", (".db3", ".db3.zstd"), (b"SQLite format 3",)),
+    Format("ROS 1", "bag", (".bag", ".bag.active"), (b"#ROSBAG",)),
+    Format("npz", "npz", (".npz",)),
+    Format("npy", "npy", (".npy",), (b"\x93NUMPY",)),
+    Format("PNG", "image", (".png",), (b"\x89PNG",)),
+    Format("JPEG", "image", (".jpg", ".jpeg"), (b"\xff\xd8\xff",)),
+    Format("GTiff", "image", (".tif", ".tiff"), (b"II*\0", b"MM\0*")),
+)
 FOREIGN = {
     ".jsf": "EdgeTech JSF; export it as XTF from Discover",
     ".sdf": "Klein SDF; export it as XTF from SonarPro",
@@ -21,26 +36,23 @@ FOREIGN = {
     ".svlog": "Cerulean svlog; export it as XTF from SonarView",
 }
 """Recordings that no reader here takes. They are named, or their ground would go missing without a word."""
-_MAGICS = {
-    "bag": (b"\x89MCAP", b"#ROSBAG", b"SQLite format 3"),
-    "npy": (b"\x93NUMPY",),
-    "image": (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"),
-    "xtf": (b"\x7b\x01",),
-}
 _SPLIT = re.compile(r"(.*?)(?:_\d+)?\.(?:mcap|db3)(?:\.zstd)?")
 _OUR_PICTURES = re.compile(
     r"labels|classes|lines|pictures|tiles|(mosaic|coverage)\.tif|overlay\.png|(port|starboard)_\d+\.png"
 )
 
 
+def format_of(path: Path) -> Format | None:
+    """By a file's first bytes or, as those may be damaged, by its name."""
+    with path.open("rb") as file:
+        head = file.read(16)
+    return next((one for one in _FORMATS if head.startswith(one.magics)), _format_by_name(path))
+
+
 def kind_of(path: Path) -> str | None:
     if path.is_dir():
         return "bag" if bag_files(path) else None
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        head = file.read(16)
-    return next((kind for kind, magics in _MAGICS.items() if head.startswith(magics)), _kind_by_name(path))
+    return found.kind if path.is_file() and (found := format_of(path)) else None
 
 
 def bag_files(path: Path) -> list[Path]:
@@ -79,14 +91,15 @@ def _under(folder: Path, seen: set[Path]) -> Iterator[Path]:
             continue
         if child.is_dir():
             yield from () if child.resolve() in seen else _under(child, seen)
-        elif ((kind := _kind_by_name(child)) and not (parts and (kind == "image" or _SPLIT.fullmatch(child.name)))) or (
-            child.suffix.lower() in FOREIGN and f"{child.stem.lower()}.xtf" not in names
-        ):
+        elif found := _format_by_name(child):
+            belongs_to_bag = parts and (found.kind == "image" or _SPLIT.fullmatch(child.name))
+            yield from () if belongs_to_bag else [child]
+        elif child.suffix.lower() in FOREIGN and f"{child.stem.lower()}.xtf" not in names:
             yield child
 
 
-def _kind_by_name(path: Path) -> str | None:
-    return next((kind for kind, suffixes in _SUFFIXES.items() if path.name.lower().endswith(suffixes)), None)
+def _format_by_name(path: Path) -> Format | None:
+    return next((one for one in _FORMATS if path.name.lower().endswith(one.suffixes)), None)
 
 
 def _listed(folder: Path) -> list[Path]:

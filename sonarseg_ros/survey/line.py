@@ -5,8 +5,6 @@ from functools import partial
 from math import isfinite, isnan, nan
 from typing import Protocol
 
-import numpy as np
-
 from sonarseg_ros.cnn.stream import ClassBlock
 from sonarseg_ros.cnn.tagging import Terrain
 from sonarseg_ros.core.config import Config
@@ -131,19 +129,18 @@ class Line:
 
     def _push(self, runs: Runs) -> None:
         for is_new, rows in runs:
-            own, samples = self._sides[rows.side], rows.samples
+            own = self._sides[rows.side]
             if is_new:
                 self._end(rows.side, forget=True)
                 own.ledger.start_anew()
             self._listener.taking(rows, own.rows)
-            times, altitudes, poses = rows.times, rows.altitudes, rows.poses
-            if samples.ndim == 3:  # Each beam is a row.
-                beams, samples = samples.shape[1], samples.reshape(-1, samples.shape[2])
-                times, altitudes = np.repeat(times, beams), np.repeat(altitudes, beams)
-                poses = [pose for pose in poses for _ in range(beams)]
-            own.rows += len(samples)
-            arguments = samples, times, rows.resolution, rows.first_range, altitudes, poses, rows.coding, rows.mount
-            self._label(rows.side, Pipeline.push_rows, *arguments)
+            rows = rows.by_beam()
+            own.rows += len(rows.samples)
+            scale, navigation = (
+                (rows.resolution, rows.first_range),
+                (rows.altitudes, rows.poses, rows.coding, rows.mount),
+            )
+            self._label(rows.side, Pipeline.push_rows, rows.samples, rows.times, *scale, *navigation)
 
     def _end(self, side: Side, forget: bool) -> None:
         own = self._sides[side]

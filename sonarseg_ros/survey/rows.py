@@ -58,6 +58,15 @@ class Rows:
         names = "samples", "order", "times", "altitudes", "poses"
         return replace(self, **{name: getattr(self, name)[start:stop] for name in names})
 
+    def by_beam(self) -> "Rows":
+        """With a row for each beam."""
+        if self.samples.ndim == 2:
+            return self
+        beams, samples = self.samples.shape[1:]
+        columns: Any = {name: np.repeat(getattr(self, name), beams) for name in ("order", "times", "altitudes")}
+        poses = [pose for pose in self.poses for _ in range(beams)]
+        return replace(self, samples=self.samples.reshape(-1, samples), poses=poses, **columns)
+
     def pings(self) -> Iterator[tuple[Side, Ping]]:
         for samples, time, altitude, pose in zip(
             self.samples, self.times.tolist(), self.altitudes.tolist(), self.poses, strict=True

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from sonarseg_ros.cnn.description import Description
-from sonarseg_ros.training.networks import NETWORKS, Network
+from sonarseg_ros.training.networks import NETWORKS, AnyNetwork
 from sonarseg_ros.training.recipes import Recipe
 
 FORMAT = 1
@@ -19,7 +19,7 @@ class Checkpoint:
     class_names: tuple[str, ...]
     image_names: list[str]
     """Those that it learns from."""
-    network: Network
+    network: AnyNetwork
     optimiser: dict[str, Any] = field(default_factory=dict)
     losses: list[float] = field(default_factory=list)
     """One for each step taken."""

@@ -12,6 +12,7 @@ from sonarseg_ros.cnn.config import Cnn
 from sonarseg_ros.cnn.description import check_class_names
 from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.training.detector import command as detector
+from sonarseg_ros.training.learning import command as learning
 from sonarseg_ros.training.recipes import RECIPES, Recipe
 
 if TYPE_CHECKING:
@@ -23,9 +24,13 @@ DATA_HELP = "a folder of images, each with NAME.json from LabelMe or masks/NAME.
 def add_commands(subparsers: Any) -> None:
     _add_train(subparsers.add_parser("train", help="train a network on labelled images"))
 
+    parser = subparsers.add_parser("learn", help="adapt the detector to the verdicts of a review")
+    learning.add_options(parser)
+    parser.set_defaults(run=_train_extra()(learning.run))
+
     parser = subparsers.add_parser("train-detector", help="train the object detector on the public data")
     detector.add_options(parser)
-    parser.set_defaults(run=_train_detector)
+    parser.set_defaults(run=_train_extra()(detector.run))
 
     parser = subparsers.add_parser("evaluate", help="score a model on labelled images")
     parser.add_argument("model", help="`terrain`, or an .onnx file")
@@ -67,11 +72,6 @@ def _train_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ValueError(f"this command needs {error.name}: run `pip install '.[train]'` in the clone") from error
-
-
-def _train_detector(arguments: argparse.Namespace) -> int:
-    with _train_extra():
-        return detector.run(arguments)
 
 
 def _train(arguments: argparse.Namespace) -> int:

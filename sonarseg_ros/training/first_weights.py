@@ -6,7 +6,7 @@ from safetensors.torch import load_file
 
 from sonarseg_ros.cnn.model import load_model, model_path
 from sonarseg_ros.training.export import read_weights
-from sonarseg_ros.training.networks import Network
+from sonarseg_ros.training.networks import AnyNetwork
 from sonarseg_ros.training.recipes import Recipe
 
 IMAGENET = "timm/resnet18.a1_in1k"
@@ -14,7 +14,7 @@ IMAGENET = "timm/resnet18.a1_in1k"
 RESNET_PARTS = {"bn1.": "detail.0.1.", "layer1.0.": "detail.1.1.", "layer2.": "detail.2."}
 
 
-def set_first_weights(network: Network, recipe: Recipe, class_names: tuple[str, ...]) -> None:
+def set_first_weights(network: AnyNetwork, recipe: Recipe, class_names: tuple[str, ...]) -> None:
     if recipe.fine_tunes:
         _load_model(network, recipe, class_names)
     elif recipe.start != "random" and recipe.network == "onboard":
@@ -28,7 +28,7 @@ def _download_resnet() -> dict[str, torch.Tensor]:
         raise OSError(f"{IMAGENET} could not be fetched ({error}); `--start terrain` needs no network") from error
 
 
-def load_resnet(network: Network, resnet: dict[str, torch.Tensor]) -> None:
+def load_resnet(network: AnyNetwork, resnet: dict[str, torch.Tensor]) -> None:
     weights = network.state_dict()
     for theirs, ours in RESNET_PARTS.items():
         weights |= {ours + name.removeprefix(theirs): resnet[name] for name in resnet if name.startswith(theirs)}
@@ -37,7 +37,7 @@ def load_resnet(network: Network, resnet: dict[str, torch.Tensor]) -> None:
     network.load_state_dict(weights)
 
 
-def _load_model(network: Network, recipe: Recipe, class_names: tuple[str, ...]) -> None:
+def _load_model(network: AnyNetwork, recipe: Recipe, class_names: tuple[str, ...]) -> None:
     """Classes that the model knows by name keep what it learnt of them, and the others start at random."""
     known = load_model(recipe.start).description
     if (known.network, known.kernel) != (recipe.network, recipe.kernel):

@@ -19,7 +19,7 @@ from sonarseg_ros.training.export import as_model, export
 from sonarseg_ros.training.first_weights import set_first_weights
 from sonarseg_ros.training.loss import segmentation_loss
 from sonarseg_ros.training.metrics import score
-from sonarseg_ros.training.networks import NETWORKS, Network
+from sonarseg_ros.training.networks import NETWORKS, AnyNetwork
 from sonarseg_ros.training.recipes import Recipe
 
 CURVE_POINTS = 5
@@ -95,14 +95,14 @@ def _resume(path: Path, recipe: Recipe, examples: Sequence[Example]) -> Checkpoi
     return run
 
 
-def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
+def _optimiser(network: AnyNetwork, recipe: Recipe) -> torch.optim.Optimizer:
     if recipe.optimiser == "sgd":
         return torch.optim.SGD(network.parameters(), momentum=0.9)
     kernels, others = ([p for p in network.parameters() if (p.ndim > 1) == wanted] for wanted in (True, False))
     return torch.optim.AdamW([{"params": kernels, "weight_decay": 0.05}, {"params": others, "weight_decay": 0.0}])
 
 
-def _learn(network: Network, optimiser: torch.optim.Optimizer, windows: Windows, recipe: Recipe, step: int) -> float:
+def _learn(network: AnyNetwork, optimiser: torch.optim.Optimizer, windows: Windows, recipe: Recipe, step: int) -> float:
     # Seeded by the step, so that a resumed run sees the same windows.
     batch = windows.batch(recipe.batch, np.random.default_rng([recipe.seed, step]))
     features, masks = (torch.from_numpy(array).to(network.head.weight.device) for array in batch)

@@ -9,7 +9,7 @@ from sonarseg_ros.core.settings import Group, SettingError, setting
 
 @dataclass(frozen=True)
 class Recipe(Group):
-    network: str = setting("onboard", "The network.", choices=("onboard", "paper", "tiny", "unet"))
+    network: str = setting("onboard", "The network.", choices=("onboard", "paper", "tiny", "unet", "fcn", "pspnet"))
     kernel: int = setting(7, "The side of the wide kernel; odd.", limits=(3, 11))
     start: str = setting(
         "auto",

@@ -4,9 +4,11 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import rasterio
 from PIL import Image
 from results import GEOD, metres, mosaic_points, sonarseg, stacked, table
 from seabed import PINGS, SAMPLES, sail_past, save
@@ -276,7 +278,7 @@ def test_a_closed_pipe_costs_no_results(tmp_path, line, command):
         assert done.returncode in (0, 141)  # Before Python 3.11, argparse lets the error through.
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_stopped_survey_leaves_no_worker_and_no_file(tmp_path, line, out, number):
     endless = """import sys, threading
 from sonarseg_ros import cli
@@ -284,6 +286,7 @@ from sonarseg_ros.deck import workers
 import multiprocessing, signal
 multiprocessing.set_start_method("fork")
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 workers.open_recording = lambda *_: (print(flush=True), threading.Event().wait())
 sys.exit(cli.main())"""
     command = [sys.executable, "-c", endless, "process", line, save(tmp_path / "b.xtf"), "--jobs", "2", "--out", out]
@@ -292,7 +295,17 @@ sys.exit(cli.main())"""
         process.stdout.readline()
     process.send_signal(number)
     assert process.communicate(timeout=120) == (b"", b"")  # The pipes stay open while a worker lives.
-    assert process.returncode == 130 and not out.exists()
+    assert number == signal.SIGKILL or (process.returncode == 130 and not out.exists())
+
+
+def test_the_mosaic_has_overviews_a_grey_style_and_a_layer_of_coloured_labels(line, out):
+    assert sonarseg("process", line, "--out", out) == 0
+    with rasterio.open(out / "mosaic.tif") as mosaic, rasterio.open(out / "mosaic-labels.vrt") as labels:
+        assert mosaic.overviews(1) == mosaic.overviews(2) == [4] and (labels.read(1) == mosaic.read(2)).all()
+        assert set(np.unique(mosaic.read(2, out_shape=np.array(mosaic.shape) // 4))) <= set(Label)
+        assert (labels.crs, labels.transform) == (mosaic.crs, mosaic.transform)
+        assert labels.colormap(1)[Label.SHADOW][:3] == (0, 110, 255) and not labels.colormap(1)[Label.SEABED][3]
+    assert ElementTree.parse(out / "mosaic.qml").find("pipe/rasterrenderer").get("type") == "singlebandgray"
 
 
 def test_compile(capsys):

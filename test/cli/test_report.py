@@ -323,7 +323,7 @@ def colour_at(desk, x, y):
     bearing, _, length = GEOD.inv(middle_lon, middle_lat, lon, lat)
     pixels = length * desk.page.evaluate("map.viewer.scale")
     desk.settle()
-    picture = cv2.imdecode(np.frombuffer(desk.page.screenshot(), np.uint8), cv2.IMREAD_COLOR_RGB)
+    picture = cv2.imdecode(np.frombuffer(desk.page.screenshot(), np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
     angle = np.radians(bearing)
     return picture[round(box[1] - pixels * np.cos(angle)), round(box[0] + pixels * np.sin(angle))].astype(int)
 

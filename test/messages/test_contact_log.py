@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sonarseg_ros.cli import main
 from sonarseg_ros.core.types import Contact, Side
 from sonarseg_ros.products.log.history import recall
 from sonarseg_ros.products.log.records import read_log
@@ -127,3 +128,14 @@ def test_an_altered_record_is_counted_as_damaged(tmp_path, change):
     header, line = log.path.read_text().splitlines()
     log.path.write_text("\n".join([header, json.dumps(json.loads(line) | change), line]))
     assert (read_log(log.path).skipped_lines, len(read_log(log.path).contacts)) == (1, 1)
+
+
+@pytest.mark.parametrize(("change", "said"), [({"record": "contcat"}, "'contcat'"), ({"first_ping": 1}, "1 damaged")])
+def test_a_record_of_an_altered_kind_or_id_is_named_and_replaces_nothing(tmp_path, capfd, change, said):
+    log = LogWriter(tmp_path, "sonarseg", 1, {})
+    log.add_contact(WRECK)
+    header, line = log.path.read_text().splitlines()
+    log.path.write_text("\n".join([header, line, json.dumps(json.loads(line) | {"resumed": False} | change)]))
+    assert main(["contacts", str(log.path), "--out", str(tmp_path / "out")]) == 0
+    assert said in capfd.readouterr().err
+    assert [contact.first_ping for contact in read_log(log.path).contacts] == [WRECK.first_ping]

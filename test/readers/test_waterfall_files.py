@@ -53,6 +53,15 @@ def test_colour_maps_come_back_as_levels(tmp_path, name, suffix, least):
     assert ("brightness" in result.notes) == (name in ("hot", "viridis", "autumn", "copper"))
 
 
+@pytest.mark.parametrize("part", [np.s_[:, :], np.s_[:, 300:], np.s_[:, :300]])
+@pytest.mark.parametrize("level", [120, 200])
+def test_a_negative_is_told_by_its_bright_water_however_dark_it_is(tmp_path, part, level):
+    side = np.random.default_rng(level).gamma(30, level / 30, (100, 300)) * np.where(np.arange(300) < 50, 0.05, 1)
+    picture = np.hstack([side[:, ::-1], side]).clip(0, 255).astype(np.uint8)[part]
+    assert "water column" in Read(save(tmp_path / "a.png", 255 - picture)).notes
+    assert "water column" not in Read(save(tmp_path / "b.png", picture)).notes
+
+
 def test_a_negative_is_suspected_and_can_be_read(tmp_path):
     assert "--negative" in Read(save(tmp_path / "a.png", 255 - BOTH)).notes
     assert Read(tmp_path / "a.png", negative=True).holds(LEFT, RIGHT)

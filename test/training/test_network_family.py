@@ -16,7 +16,9 @@ from sonarseg_ros.training.recipes import RECIPES, Recipe
 torch.set_num_threads(1)
 
 
-@pytest.mark.parametrize(("name", "shape"), [("paper", (43, 53)), ("unet", (43, 53)), ("onboard", (22, 27))])
+@pytest.mark.parametrize(
+    ("name", "shape"), [*((name, (43, 53)) for name in ("paper", "unet", "fcn", "pspnet")), ("onboard", (22, 27))]
+)
 @pytest.mark.parametrize("kernel", [3, 11])
 def test_any_size_and_kernel(name, shape, kernel):
     assert NETWORKS[name](4, kernel).eval()(torch.zeros(1, 3, 43, 53)).shape == (1, 4, *shape)

@@ -27,6 +27,11 @@ def draw(roots: np.ndarray, factors: np.ndarray, picture: np.ndarray) -> None:
             out[cell] = np.int32(grey if grey == grey else ZERO)
 
 
+def amplitudes(picture: np.ndarray) -> np.ndarray:
+    """Undoes `draw`, to multiples of average seabed."""
+    return _HALF_WHITE * (254 / (255 - np.clip(np.arange(256, dtype=f32), 1, 254)) - 1)[picture]
+
+
 @kernel
 def compare(
     roots: np.ndarray, factors: np.ndarray, bottom: np.ndarray, out: tuple[np.ndarray, np.ndarray, np.ndarray]

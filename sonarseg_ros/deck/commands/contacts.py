@@ -1,6 +1,7 @@
 """`sonarseg contacts`."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ from sonarseg_ros.products.log.records import ContactLog, read_log
 from sonarseg_ros.products.merging import merge_sightings
 from sonarseg_ros.products.pictures import contact_picture
 from sonarseg_ros.products.results import LineResults, Sighting
+from sonarseg_ros.products.review import LOG_PREFIX
 from sonarseg_ros.products.unsearched import failure_row, gap_rows, write_unsearched
 
 _RESULTS = (
@@ -44,13 +46,16 @@ def _read(path: Path) -> ContactLog:
     if path.is_dir():
         raise ValueError("the folder holds no contact log (*.jsonl)")
     log = read_log(path)
-    if log.skipped_lines:
-        console.warn(path, _damage(log))
+    for text in _damage(log):
+        console.warn(path, text)
     return log
 
 
-def _damage(log: ContactLog) -> str:
-    return f"skipped {log.skipped_lines} damaged lines, which may have held contacts"
+def _damage(log: ContactLog) -> Iterator[str]:
+    if log.skipped_lines:
+        yield f"skipped {log.skipped_lines} damaged lines, which may have held contacts"
+    for kind, count in log.unknown_kinds.most_common(3):
+        yield f"skipped {count} records of the kind {kind[:40]!r}, which are altered or from a later release"
 
 
 def _records(logs: dict[Path, ContactLog], folder: Path) -> list[Record]:
@@ -77,7 +82,7 @@ def _write_dive(folder: Path, out: Path, logs: dict[Path, ContactLog], failures:
         write_table(folder / "objects.csv", [merged.record() for merged in objects])
         return f"no coverage or report without {error.name}: {out / 'contacts.csv'}"
     warnings = [f"{name} gave nothing: {why}" for name, why in failures.items()]
-    warnings += [f"{path.name}: {_damage(log)}" for path, log in logs.items() if log.skipped_lines]
+    warnings += [f"{path.name}: {text}" for path, log in logs.items() for text in _damage(log)]
     area = write_dive(folder, list(logs.values()), lines, unsearched, warnings, earlier_review(out))
     searched = f"{area:,.0f} square metres searched" if area else "no ground on record as searched"
     return f"{searched}: {out / 'report.html'}"
@@ -89,7 +94,7 @@ def _lines(logs: dict[Path, ContactLog]) -> list[LineResults]:
     for path, log in logs.items():
         # The runs of one dive share its odometry.
         dive = dives[path.name] = dives.get(log.follows, path.name)
-        line = LineResults(path.name, path, fingerprint=f"run-{log.run}")
+        line = LineResults(path.name, path, fingerprint=f"{LOG_PREFIX}{log.run}")
         line.pings = max((pings for pings, _ in log.progress.values()), default=0)
         line.sightings = [Sighting(one, path.name, 0, contact_picture(one), dive) for one in log.contacts]
         # What a killed run had in hand is listed once: by the next run, if there was one.

@@ -6,6 +6,7 @@ does not know. Unknown numbers are null.
 
 import json
 from base64 import b64decode, b64encode
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from itertools import chain
@@ -47,6 +48,7 @@ class Cleared(NamedTuple):
 @dataclass
 class ContactLog(Findings):
     skipped_lines: int = 0
+    unknown_kinds: Counter[str] = field(default_factory=Counter)
     place: Tie | None = None
     """Where the search had last got with a pose. It has no datum."""
     tie: Tie | None = None
@@ -69,7 +71,9 @@ class ContactLog(Findings):
     def take(self, record: Record) -> None:
         kind = record["record"]
         if kind == "contact":
-            self.add_contact(_contact(record))
+            if (contact := _contact(record)).id in self._contacts and not contact.resumed:
+                raise ValueError  # Its id was altered, and it must not take the place of another.
+            self.add_contact(contact)
         elif kind == "terrain":
             self._contacts[record["id"]].terrain = _typed(record["terrain"], str)
         elif kind == "gap":
@@ -98,12 +102,14 @@ class ContactLog(Findings):
             self.was_cut_off = bool(record.get("will_end"))
         elif kind == "end":
             self.was_cut_off = False
+        else:
+            self.unknown_kinds[str(kind)] += 1
 
     def take_lines(self, lines: Iterable[bytes]) -> None:
         for line in filter(bytes.strip, lines):
             try:
                 self.take(json.loads(line))
-            except (ValueError, KeyError, TypeError, OverflowError):
+            except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
                 self.skipped_lines += 1
 
 

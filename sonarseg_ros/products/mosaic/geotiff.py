@@ -12,16 +12,19 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 import rasterio
+from rasterio.enums import Resampling
 from rasterio.windows import Window
 
 from sonarseg_ros.core.types import Label
 from sonarseg_ros.products.mosaic.footprints import LOCAL
 from sonarseg_ros.products.mosaic.painting import EMPTY, paint_tile
 from sonarseg_ros.products.mosaic.plan import Patch, Plan
+from sonarseg_ros.products.mosaic.styles import write_styles
 
 _TILE = 1024
 _PREVIEW_PIXELS = 6e6
 _PREVIEW_SIDE = 8192
+_LEAST_OVERVIEW = 128
 
 
 class Preview(NamedTuple):
@@ -47,6 +50,9 @@ def draw_mosaic(plan: Plan, path: Path, threads: int = 1) -> Preview:
             small = np.stack([level[::shrink, ::shrink], tile[1, ::shrink, ::shrink]])
             row, column = window.row_off // shrink, window.col_off // shrink
             preview[:, row : row + small.shape[1], column : column + small.shape[2]] = small
+        if file:
+            _add_overviews(file)
+            write_styles(path, plan)
     empty = preview[1] == EMPTY
     preview[0][empty], preview[1][empty] = EMPTY, Label.SEABED
     return Preview(plan, preview[0], preview[1], shrink)
@@ -75,6 +81,13 @@ def _create(plan: Plan, path: Path, threads: int) -> Any:
     file.descriptions = ("level", "labels")
     file.update_tags(2, **{label.name.lower(): str(label.value) for label in Label})
     return file
+
+
+def _add_overviews(file: Any) -> None:
+    """Labels cannot be averaged. Steps of four cost a fifth of what steps of two would."""
+    factors = [4**level for level in range(1, 6) if max(file.shape) > _LEAST_OVERVIEW * 4**level]
+    if factors:
+        file.build_overviews(factors, Resampling.nearest)
 
 
 def _tiles(plan: Plan, threads: int) -> Iterator[tuple[Window, np.ndarray]]:

@@ -9,7 +9,6 @@ from typing import BinaryIO
 from sonarseg_ros.readers.bags.records import Channel, Damage, Item, Message
 from sonarseg_ros.readers.bags.sqlite_pages import table_rows
 
-MAGIC = b"SQLite format 3\0"
 # Python raises the last two where SQLite reports a corrupt schema or a corrupt length.
 _ERRORS = (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError)
 

@@ -23,12 +23,13 @@ from sonarseg_ros.readers.bags.records import (
     decompressed,
     unpack_chunk,
 )
+from sonarseg_ros.readers.kinds import format_of
 from sonarseg_ros.readers.rows import RecordingError
 
-_READERS: dict[str, tuple[bytes, Callable[[BinaryIO, int], Iterator[Item]]]] = {
-    ".mcap": (mcap.MAGIC, mcap.read_mcap),
-    ".db3": (sqlite.MAGIC, sqlite.read_sqlite),
-    ".bag": (ros1.MAGIC, ros1.read_ros1),
+_READERS: dict[str, Callable[[BinaryIO, int], Iterator[Item]]] = {
+    "MCAP": mcap.read_mcap,
+    "SQLite": sqlite.read_sqlite,
+    "ROS 1": ros1.read_ros1,
 }
 _DISORDER = 1.0
 
@@ -109,19 +110,16 @@ def _plain(data: bytes) -> bytes:
 
 
 def _items(path: Path) -> Iterator[Item]:
+    if not (found := format_of(path)) or found.name not in _READERS:
+        raise RecordingError("it is no MCAP, SQLite or ROS 1 bag")
     with path.open("rb") as file:
-        head = file.read(16)
-        by_content = [read for magic, read in _READERS.values() if head.startswith(magic)]
-        by_name = [read for suffix, (_, read) in _READERS.items() if suffix in path.suffixes]
-        if not (by_content or by_name):
-            raise RecordingError("it is no MCAP, SQLite or ROS 1 bag")
-        yield from (by_content or by_name)[0](file, path.stat().st_size)
+        yield from _READERS[found.name](file, path.stat().st_size)
 
 
 def _unpacked(path: Path, stem: Path) -> Path:
     """The file itself, or a copy that can be read as it stands."""
     journal = path.with_name(f"{path.name}-wal")
-    copy = stem.with_suffix(next((suffix for suffix in path.suffixes if suffix in _READERS), ""))
+    copy = stem.with_suffix(Path(path.name.removesuffix(".zstd")).suffix)
     if path.suffix == ".zstd":
         with path.open("rb") as source, copy.open("wb") as target:
             target.writelines(decompressed(source, "zstd"))

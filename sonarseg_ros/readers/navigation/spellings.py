@@ -1,7 +1,7 @@
 """Numbers, angles and times as survey software and spreadsheets write them. Each raises ValueError for the rest."""
 
 import re
-from datetime import datetime, timezone
+from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 from math import nan
 
@@ -9,11 +9,8 @@ from dateutil import parser
 
 DAY = 86_400
 _EXCEL_1970 = 25_569
-_CLOCK = re.compile(
-    r"(?P<date>.*?)[\sT,]*(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?\s*(?P<half>[AP]M)?"
-    r"\s*(?:Z|UTC|GMT)?\s*(?:(?P<zone>[+-]\d\d):?(?P<zone_minutes>\d\d)?)?",
-    re.IGNORECASE,
-)
+_CLOCK = re.compile(r"(?P<date>.*?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?(?P<rest>.*)")
+_NO_DATE = datetime(1900, 1, 1)
 _ANGLE = re.compile(r"([NSEW+-]?)\s*((?:\d+(?:[.,]\d+)?[^\w.,+-]*){1,3})([NSEW]?)", re.IGNORECASE)
 
 
@@ -58,25 +55,31 @@ def parse_time(text: str) -> tuple[float, float, float]:
             (value - _EXCEL_1970) * DAY if _EXCEL_1970 < value < 80_000 else nan,
             value if value < 2 * DAY else nan,
         )
-    hour = int(match["hour"]) % 12 + 12 * (match["half"].upper() == "PM") if match["half"] else int(match["hour"])
-    seconds = hour * 3600 + int(match["minute"]) * 60 + float((match["second"] or "0").replace(",", "."))
-    if zone := match["zone"]:
-        seconds -= int(zone) * 3600 + int(zone[0] + (match["zone_minutes"] or "0")) * 60
-    if not match["date"]:
-        return nan, nan, seconds
-    month_first, day_first = _midnights(match["date"])
-    return month_first + seconds, day_first + seconds, nan
+    days, hour = divmod(int(match["hour"]), 24)  # Some loggers count on past midnight.
+    zone = re.sub(r"(?i)(UTC|GMT)\s*(?=[+-])", "", match["rest"])  # dateutil takes UTC+2 as POSIX does, for west.
+    readings = _minute(f"{match['date']}{hour:02}:{match['minute']}{zone}")
+    first, second, of_day = (reading + days * DAY + parse_number(match["second"] or "0") for reading in readings)
+    return first, second, of_day
 
 
 @lru_cache(maxsize=64)
-def _midnights(date: str) -> tuple[float, float]:
-    if re.fullmatch(r"\d{5}", date):
-        return ((int(date) - _EXCEL_1970) * DAY,) * 2
-    year_first = bool(re.match(r"\d{4}", date))
+def _minute(text: str) -> tuple[float, float, float]:
+    """dateutil is slow, and rows share their minutes."""
+    text = re.sub(r"^\d{5}\b", lambda serial: str(date(1970, 1, 1) + timedelta(int(serial[0]) - _EXCEL_1970)), text)
     try:
-        first, second = (
-            parser.parse(date, default=datetime(1970, 1, 1), dayfirst=flag) for flag in (False, not year_first)
-        )
+        readings = [
+            parser.parse(text, default=_NO_DATE, dayfirst=day_first, tzinfos=_zone)
+            for day_first in (False, not re.match(r"\d{4}", text))
+        ]
     except OverflowError:
-        raise ValueError(date) from None
-    return first.replace(tzinfo=timezone.utc).timestamp(), second.replace(tzinfo=timezone.utc).timestamp()
+        raise ValueError(text) from None
+    if readings[0].date() == _NO_DATE.date():
+        return nan, nan, (readings[0] - _NO_DATE.replace(tzinfo=timezone.utc)).total_seconds()
+    return readings[0].timestamp(), readings[1].timestamp(), nan
+
+
+def _zone(name: str | None, offset: int | None) -> timezone:
+    """A name such as CST means several zones."""
+    if name and offset is None:
+        raise ValueError(name)
+    return timezone(timedelta(seconds=offset or 0))

@@ -10,13 +10,14 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from sonarseg_ros.core.types import MAX_SAMPLES
+from sonarseg_ros.readers.kinds import format_of
 from sonarseg_ros.readers.pictures.colour_maps import choose_inverse
+from sonarseg_ros.readers.pictures.profiles import has_bright_water
 from sonarseg_ros.readers.pictures.samples_only import SamplesOnly
 from sonarseg_ros.readers.rows import BATCH_BYTES, BATCH_PINGS, RecordingError
 
 MAX_IMAGE_PIXELS = 500_000_000
 _LIGHT = 160
-_DRIVERS = {b"\xff\xd8": "JPEG", b"II": "GTiff", b"MM": "GTiff"}
 _ERRORS = (RasterioError, OSError, UnicodeError)
 _GDAL = {
     "GDAL_CACHEMAX": 32 << 20,
@@ -44,6 +45,8 @@ class ImageRecording(SamplesOnly):
                     rows = inverse(rgb)
                 if self.options.negative:
                     rows = ~rows if rows.dtype.kind == "u" else -rows
+                elif not done and has_bright_water(rows):
+                    self.note("its water column seems to be the bright part; if it is a negative, add --negative")
                 elif not done and rows.dtype == np.uint8 and np.median(rows[::8, ::8]) > _LIGHT:
                     self.note("it is mostly light; if its shadows are white, add --negative")
                 done += len(rows)
@@ -68,8 +71,7 @@ class ImageRecording(SamplesOnly):
                 return
 
     def _open(self) -> Any:
-        with self.path.open("rb") as file:
-            driver = _DRIVERS.get(file.read(2), "PNG")
+        driver = found.name if (found := format_of(self.path)) else "PNG"
         try:
             with rasterio.Env(**_GDAL), warnings.catch_warnings():
                 warnings.simplefilter("ignore", NotGeoreferencedWarning)

@@ -5,6 +5,8 @@ import numpy as np
 
 _BINS = 128
 _PINGS_A_PROFILE = 32
+_CLEAR_RETURN = 0.4
+"""A rise by half, which is all that a logarithmic sonar may show."""
 
 
 def _profiles(samples: np.ndarray, count: int) -> np.ndarray:
@@ -28,6 +30,25 @@ def first_return(samples: np.ndarray) -> float:
     """The sharpest rise in range, but for the far end. With nadir on the left, that is where the seabed begins."""
     near = _profiles(samples, -(-len(samples) // _PINGS_A_PROFILE))[:, 2 : _BINS * 3 // 4]
     return float(np.median((near[:, 3:] - near[:, :-3]).max(axis=1)))
+
+
+def has_bright_water(rows: np.ndarray) -> bool:
+    """Whether a band where nadir may lie is brighter than the rest, and ends more sharply in the negative."""
+    half, (positive, negative) = rows.shape[1] // 2, (rows, rows.max() - rows.astype(np.float32))
+    if half < 16:
+        return False
+    ways = [np.s_[:, :]], [np.s_[:, ::-1]], [np.s_[:, half - 1 :: -1], np.s_[:, half:]]
+
+    def clearest_return(picture: np.ndarray) -> float:
+        return max(min(_rise_from_nadir(picture[side]) for side in way) for way in ways)
+
+    return clearest_return(negative) > max(_CLEAR_RETURN, clearest_return(positive))
+
+
+def _rise_from_nadir(samples: np.ndarray) -> float:
+    """The first return, but no more than the nearest ranges are darker than the ping."""
+    profile = _profiles(samples, 1)[0]
+    return min(first_return(samples), float(np.median(profile) - np.median(profile[2:8])))
 
 
 def guess_layout(rows: np.ndarray) -> str:

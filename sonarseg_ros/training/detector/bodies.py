@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sonarseg_ros.training.detector.chance import Chance, blurred
-from sonarseg_ros.training.detector.scene import COLUMNS, ROWS, UNSURE, Scene
+from sonarseg_ros.training.detector.scene import COLUMNS, FALSE, ROWS, UNSURE, Scene
 from sonarseg_ros.training.detector.sources import Source
 
 
@@ -184,7 +184,7 @@ def debris(chance: Chance) -> Body:
 def cut_out(source: Source) -> list[Body]:
     """The marked objects of a source, to be laid on other ground."""
     found = []
-    for number in np.setdiff1d(source.objects, (0, UNSURE)):
+    for number in np.setdiff1d(source.objects, (0, FALSE, UNSURE)):
         left, top, width, height = cv2.boundingRect((source.objects == number).view(np.uint8))
         place = np.s_[max(top - 8, 0) : top + height + 8, max(left - 8, 0) : left + width + 8]
         picture, own = source.samples[place].astype(np.float32) + 4, source.objects[place] == number

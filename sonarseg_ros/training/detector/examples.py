@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from sonarseg_ros.cnn.detector import CHANNELS, features
 from sonarseg_ros.core.condition.cells import Cells
 from sonarseg_ros.core.config import Method
 from sonarseg_ros.core.method import Segmenter
@@ -36,7 +37,7 @@ def scenes(sources: Sequence[Source], chance: Chance) -> Iterator[Scene]:
         if chance(0.04):
             yield from grounds.simulated_grounds(chance)
             continue
-        made_up = chance(0.36)
+        made_up = chance(0.36) or not sources
         if made_up:
             scene = grounds.made_up_ground(chance)
         else:
@@ -73,6 +74,12 @@ def picture_of(samples: np.ndarray, nadir: bool, coding: Coding = Coding.UNKNOWN
         cells.add(block)
         segmenter.level(method, coding, nan)
     return segmenter.picture.latest(len(samples)).copy()
+
+
+def features_of(picture: np.ndarray) -> np.ndarray:
+    out = np.empty((CHANNELS, *picture.shape), np.float32)
+    features(np.ascontiguousarray(picture), np.zeros((2, picture.shape[1]), np.float32), out)
+    return out
 
 
 def example_of(scene: Scene, chance: Chance) -> Example:

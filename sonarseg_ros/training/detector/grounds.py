@@ -9,10 +9,12 @@ import numpy as np
 from sonarseg_ros.core.types import Label, Side
 from sonarseg_ros.simulation.survey import Scenario, simulate
 from sonarseg_ros.training.detector.chance import Chance, blurred
-from sonarseg_ros.training.detector.scene import COLUMNS, ROWS, SHAPE, UNSURE, Scene
+from sonarseg_ros.training.detector.scene import COLUMNS, FALSE, ROWS, SHAPE, UNSURE, Scene
 from sonarseg_ros.training.detector.sources import Source
 
 ROW, COLUMN = np.arange(ROWS, dtype=np.float32)[:, None], np.arange(COLUMNS, dtype=np.float32)
+_MOST_MARKS = 200
+"""In a scene, whose numbers are bytes, with room for what is drawn into it."""
 _HAZARDS = "turns", "roll", "surface_echo", "interference", "fish", "gain_steps", "flicker", "dropouts"
 
 
@@ -39,8 +41,11 @@ def real_ground(source: Source, chance: Chance) -> Scene:
     )
     end = max(int(width * across - left), 1)
     samples[:, end:] = objects[:, end:] = 0
-    count, numbers = cv2.connectedComponents(((objects > 0) & (objects < UNSURE)).view(np.uint8))  # Some are mirrored.
-    objects, scores = np.where(numbers, numbers, objects).astype(np.uint8), [1.0] * (count - 1)
+    scores = list[float]()
+    for score, own in (1.0, (objects > 0) & (objects < FALSE)), (0.0, objects == FALSE):
+        count, numbers = cv2.connectedComponents(own.view(np.uint8))  # Some are mirrored.
+        objects[own] = np.where(numbers[own] + len(scores) <= _MOST_MARKS, numbers[own] + len(scores), UNSURE)
+        scores = (scores + [score] * (count - 1))[:_MOST_MARKS]
     nadir = source.nadir and left < 0.08 * width * across
     near = cv2.blur(samples[:, : end // 2 + 1], (3, 15))
     bottom = ((near < 0.2 * np.median(samples[::8, :end])) * np.arange(near.shape[1])).max(axis=1) * nadir

@@ -8,6 +8,8 @@ ROWS, COLUMNS = 384, 512
 SHAPE = ROWS, COLUMNS
 UNSURE = 255
 """In `Scene.objects`: neither object nor bare."""
+FALSE = 254
+"""In `Source.objects`: a contact that was rejected. In a scene it is an object that deserves no score."""
 
 
 @dataclass

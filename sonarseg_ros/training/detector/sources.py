@@ -12,7 +12,7 @@ import numpy as np
 
 from sonarseg_ros.readers.recordings import open_recording
 from sonarseg_ros.readers.rows import ReadOptions
-from sonarseg_ros.training.detector.scene import UNSURE
+from sonarseg_ros.training.detector.scene import FALSE, UNSURE
 
 FOLDS = 2
 _RUNS = 4
@@ -73,7 +73,7 @@ def box_objects(shape: tuple[int, ...], boxes: list[list[int]]) -> np.ndarray:
         cv2.rectangle(objects, (left - 6, top - 6), (right + 6, bottom + 6), UNSURE, -1)
     for number, (left, top, right, bottom) in enumerate(boxes, 1):
         axes = max(round(0.42 * (right - left)), 4), max(round(0.36 * (bottom - top)), 3)
-        cv2.ellipse(objects, ((left + right) // 2, (top + bottom) // 2), axes, 0, 0, 360, number, -1)
+        cv2.ellipse(objects, ((left + right) // 2, (top + bottom) // 2), axes, 0, 0, 360, min(number, FALSE - 1), -1)
     return objects
 
 

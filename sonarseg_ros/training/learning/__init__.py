@@ -1,0 +1,1 @@
+"""Adapting the detector to the verdicts of a review."""
