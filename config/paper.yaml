@@ -1,4 +1,5 @@
-# RGLT II as published, for comparison: every sample on its own, against the three-term range gain alone.
+# RGLT II, for comparison: every sample on its own, against the three-term range gain alone. docs/method.md lists
+# what still differs from the paper.
 # It floods a real seabed with contacts. For RGLT I, set stdf to false as well.
 /**:
   ros__parameters:

@@ -25,6 +25,8 @@ from sonarseg_ros.survey.records import Findings
 from sonarseg_ros.survey.rows import Rows
 
 _MOST_SKIPS_NAMED = 5
+_THUMBNAIL = 72
+"""Pixels. The report has the tiles for its large picture."""
 
 
 def label_line(
@@ -134,7 +136,8 @@ class _Labeller:
 
     def _keep(self, contact: Contact, samples: int) -> None:
         """A resumed contact takes the place of the earlier one of its id. Only those in the report keep a picture."""
-        self._sightings[contact.id] = Sighting(contact, self._results.name, samples, contact_picture(contact))
+        picture = contact_picture(contact, _THUMBNAIL)
+        self._sightings[contact.id] = Sighting(contact, self._results.name, samples, picture)
         contact.picture = None
         if len(self._pictured) < MOST_PICTURES:
             heappush(self._pictured, (round(contact.score, 3), -contact.id))

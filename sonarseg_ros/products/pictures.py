@@ -19,17 +19,17 @@ def data_url(kind: str, data: bytes) -> str:
     return f"data:image/{kind};base64,{b64encode(data).decode()}" if data else ""
 
 
-def small_picture(contact: Contact) -> np.ndarray | None:
+def small_picture(contact: Contact, side: int = _CONTACT_SIZE) -> np.ndarray | None:
     if (picture := contact.picture) is None or not picture.size:
         return None
-    scale = min(_CONTACT_SIZE / max(picture.shape), 1)
+    scale = min(side / max(picture.shape), 1)
     size = [max(round(length * scale), 1) for length in picture.shape[::-1]]
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
 
-def contact_picture(contact: Contact) -> bytes:
+def contact_picture(contact: Contact, side: int = _CONTACT_SIZE) -> bytes:
     """Turned like the waterfall."""
-    picture = small_picture(contact)
+    picture = small_picture(contact, side)
     return b"" if picture is None else jpeg(cv2.flip(picture, -1 if contact.side is Side.PORT else 0))
 
 

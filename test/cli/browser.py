@@ -73,4 +73,4 @@ class Desk:
 
     def settle(self):
         """Until every tile has loaded and been painted."""
-        self.page.wait_for_function("() => !unpainted.size && [...images.values()].every((entry) => entry.isReady)")
+        self.page.wait_for_function("() => !chores.size && [...images.values()].every((entry) => entry.isSettled)")

@@ -1,5 +1,6 @@
 """The launch files, configurations and docs, held against the code that they name."""
 
+import doctest
 import re
 import runpy
 import subprocess
@@ -60,6 +61,24 @@ def test_rviz_shows_the_nodes_topics_with_their_types_and_qos():
 def test_the_parameter_table_is_current():
     page = runpy.run_path(str(ROOT / "scripts/document-parameters"))["page"]()
     assert page == (ROOT / "docs/parameters.md").read_text(), "run: scripts/run scripts/document-parameters"
+
+
+def test_the_python_examples_run_and_show_every_public_name():
+    failed, tried = doctest.testfile(str(ROOT / "docs/python.md"), module_relative=False)
+    assert tried and not failed
+    shown = " ".join(re.findall(r"^(?:>>>|\.\.\.|##) .*", (ROOT / "docs/python.md").read_text(), re.MULTILINE))
+    methods = [f".{name}" for name in vars(sonarseg_ros.Pipeline) if not name.startswith("_")]
+    assert not [name for name in (*sonarseg_ros.__all__, *methods) if name not in shown]
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    for page in ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md"):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else ()
+            slugs = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in slugs, (page, file, anchor)
 
 
 def test_every_topic_is_documented():

@@ -82,5 +82,5 @@ def test_every_untouched_xtf_ping_comes_through(tmp_path_factory, seed):
     path.write_bytes(HEADER + body)
     size = len(PACKETS[0])
     untouched = [index for index in range(len(RIGHT)) if (index + 1) * size <= first or index * size > last]
-    read = [ping.samples.tobytes() for ping in Read(path).starboard]
-    assert {RIGHT[index].tobytes() for index in untouched} <= set(read) and len(read) <= len(RIGHT)
+    read = [ping.samples.astype(float).tobytes() for ping in Read(path).starboard]  # A damaged weight makes floats.
+    assert {RIGHT[index].astype(float).tobytes() for index in untouched} <= set(read) and len(read) <= len(RIGHT)

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from matplotlib import colormaps
-from PIL import ExifTags, Image
+from PIL import Image
 from reading import Read
 from xtf_maker import echoes
 
@@ -71,7 +71,7 @@ def test_further_pages_are_named_and_a_turned_picture_is_refused(tmp_path):
     picture, exif = Image.fromarray(BOTH), Image.Exif()
     picture.save(tmp_path / "a.tif", save_all=True, append_images=[picture])
     assert "2 pages" in Read(tmp_path / "a.tif").notes
-    exif[ExifTags.Base.Orientation] = 3
+    exif[0x0112] = 3  # Orientation.
     picture.save(tmp_path / "a.jpg", exif=exif)
     with pytest.raises(RecordingError, match="EXIF"):
         Read(tmp_path / "a.jpg")

@@ -36,7 +36,8 @@ function paintLook(canvas, look) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
   if (!width) return;
   const context = cleared(canvas, width, height);
-  const again = (canvas.again ??= () => canvas.isConnected && canvas.look && paintLook(canvas, canvas.look));
+  const again = (canvas.again ??= () =>
+    soon(() => canvas.isConnected && canvas.look && paintLook(canvas, canvas.look)));
   canvas.look = look;
   delete canvas.dataset.metres;
   const [line, small] = [lines[look.line], look.picture && loaded(look.picture, again)];
@@ -78,7 +79,12 @@ function paintAround(context, look, { pings, along, across, share }, [width, hei
 /** Corners only, which hide nothing. */
 function bracket(context, x, y, halfWidth, halfHeight) {
   context.beginPath();
-  for (const [right, down] of [[1, 1], [1, -1], [-1, 1], [-1, -1]]) {
+  for (const [right, down] of [
+    [1, 1],
+    [1, -1],
+    [-1, 1],
+    [-1, -1],
+  ]) {
     const corner = [x + right * halfWidth, y + down * halfHeight];
     trace(context, [[corner[0] - right * 9, corner[1]], corner, [corner[0], corner[1] - down * 9]]);
   }
@@ -87,7 +93,12 @@ function bracket(context, x, y, halfWidth, halfHeight) {
 
 function remarksOn({ record, looks, isOwn }) {
   const pieces = record.continues && looks.length > 1;
-  const remarks = [record.kind, record.in_turn && "in a turn", pieces && "long, in pieces", isOwn && "measured by its box"];
+  const remarks = [
+    record.kind,
+    record.in_turn && "in a turn",
+    pieces && "long, in pieces",
+    isOwn && "measured by its box",
+  ];
   return remarks.filter(Boolean).join(", ");
 }
 
@@ -122,15 +133,22 @@ function showDetail(item, look, onChoose) {
   }
   Object.assign($("note"), { disabled: !item, value: item?.note ?? "" });
   const facts = Object.entries(item ? factsOf(item) : {}).filter(([, text]) => text);
-  $("facts").replaceChildren(...facts.map(([name, text]) => element("div", {}, element("dt", {}, `${name} `), element("dd", {}, text))));
+  $("facts").replaceChildren(
+    ...facts.map(([name, text]) => element("div", {}, element("dt", {}, `${name} `), element("dd", {}, text))),
+  );
 
   const others = item?.looks.filter((other) => other !== look).slice(0, MOST_PASSES) ?? [];
   const figureOf = (other) =>
-    element("figure", { onclick: () => onChoose(item, other) }, element("canvas"), element("figcaption", {}, captionOf(other)));
+    element(
+      "figure",
+      { onclick: () => onChoose(item, other) },
+      element("canvas"),
+      element("figcaption", {}, captionOf(other)),
+    );
   $("passes").replaceChildren(...others.map(figureOf));
   const [canvas, caption] = $("look").children;
   caption.textContent = look ? captionOf(look) : "";
   if (look) paintLook(canvas, look);
   else cleared(Object.assign(canvas, { look: null }), 1, 1);
-  all("#passes canvas").forEach((small, index) => paintSoon(() => paintLook(small, others[index])));
+  all("#passes canvas").forEach((small, index) => soon(() => paintLook(small, others[index])));
 }

@@ -38,7 +38,11 @@ function groundAt(side, ping, share) {
   const slant = far ? near + share * (far - near) : null;
   if (!footprint) return { slant };
   const range = groundRange(slant, footprint.altitude);
-  return { slant, range, place: between(footprint.nadir, footprint.end, range / (groundRange(far, footprint.altitude) || 1)) };
+  return {
+    slant,
+    range,
+    place: between(footprint.nadir, footprint.end, range / (groundRange(far, footprint.altitude) || 1)),
+  };
 }
 
 /** The outline on the chart of these pings, as one polygon for each unbroken run. */

@@ -1,36 +1,66 @@
 // The sonar's pictures, painted from the tiles. Whoever paints gives a function to call when more have arrived.
 
-const MOST_IMAGES = 3000;
-const images = new Map();
+const MOST_PIXELS = 120e6;
+const images = new Map(); // In the order of last use.
+const awaited = new Map(); // For each of those functions, how many images are still to come.
+let keptPixels = 0;
 
-/** The image if it has loaded, or else null. */
+/** The image if it has loaded, or else null. It is kept decoded, or every painting would decode it again. */
 function loaded(url, again) {
-  let entry = images.get(url);
-  if (!entry) {
-    entry = { image: new Image(), waiting: new Set() };
-    entry.image.onload = () => {
-      entry.isReady = true;
-      entry.waiting.forEach((call) => call());
-      entry.waiting.clear();
-    };
-    entry.image.onerror = () => tell("Pictures are missing. Keep the folder tiles, or lines for a survey, beside this page.");
-    entry.image.src = url;
-    if (images.size >= MOST_IMAGES) images.delete(images.keys().next().value);
-  }
-  images.delete(url); // The order of the map is that of last use.
+  const entry = images.get(url) ?? request(url);
+  images.delete(url);
   images.set(url, entry);
-  if (!entry.isReady) entry.waiting.add(again);
-  return entry.isReady ? entry.image : null;
+  if (!entry.isSettled && !entry.waiting.has(again)) {
+    entry.waiting.add(again);
+    awaited.set(again, (awaited.get(again) ?? 0) + 1);
+  }
+  return entry.bitmap;
 }
+
+function request(url) {
+  const entry = { bitmap: null, waiting: new Set() };
+  const settle = (bitmap) => {
+    Object.assign(entry, { bitmap, isSettled: true, pixels: bitmap ? bitmap.width * bitmap.height : 0 });
+    keptPixels += entry.pixels;
+    forgetOldImages();
+    for (const again of entry.waiting) {
+      awaited.set(again, awaited.get(again) - 1);
+      if (!awaited.get(again) && awaited.delete(again)) again();
+    }
+  };
+  const miss = () => {
+    tell("Pictures are missing. Keep the folder tiles, or lines for a survey, beside this page.");
+    settle(null);
+  };
+  const onload = ({ target }) => soon(() => createImageBitmap(target).then(settle, miss));
+  Object.assign(new Image(), { onload, onerror: miss, src: url });
+  return entry;
+}
+
+/** The page's own pictures stay, since printing cannot wait for them. */
+function forgetOldImages() {
+  for (const [url, { bitmap, pixels }] of images) {
+    if (keptPixels <= MOST_PIXELS) return;
+    if (!bitmap || overviews.has(url)) continue;
+    images.delete(url);
+    keptPixels -= pixels;
+  }
+}
+
+const overviews = new Set(Object.values(charts[0]?.sheets ?? {}).flatMap(([first]) => first?.[0] ?? []));
 
 /** Paints with x as the share of a ping and y as the ping. `fineness` is how many pings or cells fall on a pixel. */
 function paintPings(context, { line, name, layer, fineness, again }, [first, end], [near, far]) {
   const total = line.sides[name].pings;
   let [level, span] = [0, content.tileRows];
-  while (span < total && fineness >= 0.75 * content.tileShrink ** (level + 1)) [level, span] = [level + 1, span * content.tileShrink];
+  while (span < total && fineness >= 0.75 * content.tileShrink ** (level + 1))
+    [level, span] = [level + 1, span * content.tileShrink];
   [near, far] = [Math.max(near, 0), Math.min(far, 1)];
   for (let index = Math.floor(Math.max(first, 0) / span); index * span < Math.min(end, total) && near < far; index++) {
-    const image = loaded(`${line.tiles}/${name}_${layer}_${level}_${index}.${layer === "level" ? "jpg" : "png"}`, again);
+    const image = loaded(
+      `${line.tiles}/${name}_${layer}_${level}_${index}.${layer === "level" ? "jpg" : "png"}`,
+      again,
+    );
     if (!image) continue;
     const [start, stop] = [index * span, Math.min((index + 1) * span, total)];
     const [from, to, rows] = [Math.max(first, start), Math.min(end, stop), image.height / (stop - start)];
@@ -45,7 +75,10 @@ const COARSE_BANDS = bands([0, 0.1, 0.25, 0.55, 1]);
 
 function bands(edges) {
   const demerit = (band) => Math.abs(middleOf(band) - 0.4);
-  return edges.slice(1).map((edge, index) => [edges[index], edge]).sort((a, b) => demerit(b) - demerit(a));
+  return edges
+    .slice(1)
+    .map((edge, index) => [edges[index], edge])
+    .sort((a, b) => demerit(b) - demerit(a));
 }
 
 const boundsOfNodes = (nodes) => boundsOf(nodes.flatMap((node) => [node.slice(1, 3), node.slice(3, 5)]));
@@ -72,8 +105,12 @@ function drape(context, view, chartLines, layer) {
   for (const band of stretches[0]?.far * view.scale > 150 ? FINE_BANDS : COARSE_BANDS) {
     for (const { line, name, nodes, near, far } of stretches) {
       const altitude = middleOf(nodes.map((node) => node[5]));
-      const shares = band.map((ground) => (Math.hypot(ground * groundRange(far, altitude), altitude) - near) / (far - near));
-      const [before, after] = nodes.map((node) => band.map((ground) => between(node.slice(1, 3), node.slice(3, 5), ground)));
+      const shares = band.map(
+        (ground) => (Math.hypot(ground * groundRange(far, altitude), altitude) - near) / (far - near),
+      );
+      const [before, after] = nodes.map((node) =>
+        band.map((ground) => between(node.slice(1, 3), node.slice(3, 5), ground)),
+      );
       const pings = nodes.map(([ping]) => ping);
       const [inner, outer] = [0, 1].map((edge) => between(before[edge], after[edge], 0.5));
       const [start, stop] = [before, after].map(([one, other]) => between(one, other, 0.5));
@@ -84,12 +121,25 @@ function drape(context, view, chartLines, layer) {
       const [across, along] = [shares[1] - shares[0], pings[1] - pings[0]];
       context.setTransform(base);
       context.translate(...between(start, stop, 0.5));
-      context.transform((outer[0] - inner[0]) / across, (outer[1] - inner[1]) / across, (stop[0] - start[0]) / along, (stop[1] - start[1]) / along, 0, 0);
+      context.transform(
+        (outer[0] - inner[0]) / across,
+        (outer[1] - inner[1]) / across,
+        (stop[0] - start[0]) / along,
+        (stop[1] - start[1]) / along,
+        0,
+        0,
+      );
       context.translate(-middleOf(shares), -middleOf(pings));
       // A pixel more all round leaves no seam, and the outside of a turn needs more still.
       const wedge = Math.max(distance(before[1], after[1]) - length, 0) / 2;
-      const [sharePad, pingPad] = [across / width / view.scale, Math.min(((wedge + 1 / view.scale) * along) / length, along)];
-      const part = [[pings[0] - pingPad, pings[1] + pingPad], [shares[0] - sharePad, shares[1] + sharePad]];
+      const [sharePad, pingPad] = [
+        across / width / view.scale,
+        Math.min(((wedge + 1 / view.scale) * along) / length, along),
+      ];
+      const part = [
+        [pings[0] - pingPad, pings[1] + pingPad],
+        [shares[0] - sharePad, shares[1] + sharePad],
+      ];
       if (layer !== "level") context.clearRect(shares[0], pings[0], across, along);
       const fineness = Math.min(along / length, line.cells / far) / view.scale;
       paintPings(context, { line, name, layer, fineness, again: view.again }, ...part);

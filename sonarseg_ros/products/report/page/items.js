@@ -49,15 +49,28 @@ function itemOfMark(mark, id) {
   const line = lineOf(mark);
   const look = { line: lines.indexOf(line), side: mark.side, box: edgesOf(mark), span: [] };
   const record = Object.fromEntries(content.columns.map((column) => [column, null]));
-  Object.assign(record, Object.fromEntries(EDGES.map((edge) => [edge, mark[edge]])), { id, side: mark.side, file: line.name });
+  Object.assign(record, Object.fromEntries(EDGES.map((edge) => [edge, mark[edge]])), {
+    id,
+    side: mark.side,
+    file: line.name,
+  });
   const item = (look.item = { id, record, looks: [look], best: look, place: null, marks: [mark], isOwn: true });
   if (!line.sides[mark.side]) return item;
   const { side, pings, shares } = boxOf(look);
-  const [near, middle, far] = [shares[0], middleOf(shares), shares[1]].map((share) => groundAt(side, middleOf(pings), share));
+  const [near, middle, far] = [shares[0], middleOf(shares), shares[1]].map((share) =>
+    groundAt(side, middleOf(pings), share),
+  );
   if (middle.place) {
-    const [degrees, round] = [degreesAt(charts[line.chart], middle.place), (value, digits) => value && +value.toFixed(digits)];
+    const [degrees, round] = [
+      degreesAt(charts[line.chart], middle.place),
+      (value, digits) => value && +value.toFixed(digits),
+    ];
     const length = footprintAt(side, middleOf(pings)).spacing * (pings[1] - pings[0]);
-    Object.assign(record, { lat: round(degrees?.lat, 7), lon: round(degrees?.lon, 7), ground_range_m: round(middle.range, 2) });
+    Object.assign(record, {
+      lat: round(degrees?.lat, 7),
+      lon: round(degrees?.lon, 7),
+      ground_range_m: round(middle.range, 2),
+    });
     Object.assign(record, { length_m: round(length, 2), width_m: round(far.range - near.range, 2) });
     item.place = middle.place;
   }
@@ -103,9 +116,14 @@ class Items {
     if (item.isOwn) {
       const [mark] = item.marks;
       const kept = verdict === "confirmed" && mark.id ? "added" : verdict;
-      this.review.change([{ ...mark, id: item.id, verdict: kept, note: verdict || "note" in values ? note : "" }], purpose);
+      this.review.change(
+        [{ ...mark, id: item.id, verdict: kept, note: verdict || "note" in values ? note : "" }],
+        purpose,
+      );
     } else {
-      const marks = item.looks.map(markOn).map((mark) => ({ ...this.review.marks.get(keyOf(mark)), ...mark, verdict, note }));
+      const marks = item.looks
+        .map(markOn)
+        .map((mark) => ({ ...this.review.marks.get(keyOf(mark)), ...mark, verdict, note }));
       const replaced = item.marks.filter((old) => !marks.some((mark) => keyOf(mark) === keyOf(old)));
       this.review.change([...replaced.map((old) => ({ ...old, verdict: "", note: "" })), ...marks], purpose);
     }
@@ -120,7 +138,10 @@ class Items {
   }
 
   withMark(mark) {
-    return this.list.find((item) => item.marks.some((one) => keyOf(one) === keyOf(mark))) ?? this.#looks.get(keyOf(mark))?.item;
+    return (
+      this.list.find((item) => item.marks.some((one) => keyOf(one) === keyOf(mark))) ??
+      this.#looks.get(keyOf(mark))?.item
+    );
   }
 
   /** Verdicts from the vehicle's log, put on the same sightings in its recordings, so that they can be learnt from. */
@@ -136,12 +157,15 @@ class Items {
 
   #ownItem(key, mark) {
     const isTaken = [...this.#own.values()].some((item) => item.id === mark.id);
-    if (!this.#own.has(key)) this.#own.set(key, itemOfMark(mark, /^A\d+$/.test(mark.id) && !isTaken ? mark.id : this.#freeId()));
+    if (!this.#own.has(key))
+      this.#own.set(key, itemOfMark(mark, /^A\d+$/.test(mark.id) && !isTaken ? mark.id : this.#freeId()));
     return this.#own.get(key);
   }
 
   #freeId() {
-    const ids = [...this.review.marks.values(), ...this.#own.values()].map(({ id }) => Number(/^A(\d+)$/.exec(id)?.[1] ?? 0));
+    const ids = [...this.review.marks.values(), ...this.#own.values()].map(({ id }) =>
+      Number(/^A(\d+)$/.exec(id)?.[1] ?? 0),
+    );
     return `A${ids.reduce((most, id) => Math.max(most, id), 0) + 1}`;
   }
 }

@@ -22,8 +22,11 @@ function choose(item, look) {
 /** What was not measured passes. */
 function filtered() {
   const [line, verdicts, score, size, search] = FILTERS.map((id) => $(id).value.trim().toLowerCase());
-  const sizeOf = ({ length_m, width_m }) => (length_m == null && width_m == null ? Infinity : Math.max(length_m, width_m));
-  const hasText = (item) => (/^a?\d+$/.test(search) && item.id.toLowerCase() === search) || `${item.note} ${/^\d+$/.test(search) ? "" : seenText(item)}`.toLowerCase().includes(search);
+  const sizeOf = ({ length_m, width_m }) =>
+    length_m == null && width_m == null ? Infinity : Math.max(length_m, width_m);
+  const hasText = (item) =>
+    (/^a?\d+$/.test(search) && item.id.toLowerCase() === search) ||
+    `${item.note} ${/^\d+$/.test(search) ? "" : seenText(item)}`.toLowerCase().includes(search);
   return items.list.filter(
     (item) =>
       (!line || item.looks.some((look) => look.line === +line)) &&
@@ -42,9 +45,12 @@ function toExport() {
 function refresh() {
   table.show(filtered());
   for (const view of views) view.showItems(table.rows);
-  const counts = ["confirmed", "added", "rejected", "unreviewed"].map((verdict) => `${items.list.filter((item) => item.verdict === verdict).length} ${verdict}`);
+  const counts = ["confirmed", "added", "rejected", "unreviewed"].map(
+    (verdict) => `${items.list.filter((item) => item.verdict === verdict).length} ${verdict}`,
+  );
   $("count").textContent = `${table.rows.length} of ${items.list.length} shown. ${counts.join(", ")}.`;
-  $("export-what").textContent = toExport() === table.rows ? "Export those shown:" : `Export ${toExport().length} ticked:`;
+  $("export-what").textContent =
+    toExport() === table.rows ? "Export those shown:" : `Export ${toExport().length} ticked:`;
   $("saved").textContent = review.unsaved ? `Marks not in review.json: ${review.unsaved}` : "";
 }
 
@@ -140,7 +146,9 @@ const KEYS = {
   u: () => judge(""),
   z: undo,
   n: () => $("note").focus(),
-  p: () => chosen.item && choose(chosen.item, chosen.item.looks[(chosen.item.looks.indexOf(chosen.look) + 1) % chosen.item.looks.length]),
+  p: () =>
+    chosen.item &&
+    choose(chosen.item, chosen.item.looks[(chosen.item.looks.indexOf(chosen.look) + 1) % chosen.item.looks.length]),
   x: () => chosen.item && table.tick([chosen.item], !table.ticked.has(chosen.item)),
   m: () => enter(map, chosen.item),
   w: () => enter(waterfall, chosen.look),
@@ -160,7 +168,8 @@ document.addEventListener("keydown", (event) => {
     waterfall?.setDrawing(false);
     return $("scroller").focus({ preventScroll: true });
   }
-  const action = KEYS[key.toLowerCase()] ?? (target.matches("#scroller, #scroller *, #detail button") ? TABLE_KEYS[key] : null);
+  const action =
+    KEYS[key.toLowerCase()] ?? (target.matches("#scroller, #scroller *, #detail button") ? TABLE_KEYS[key] : null);
   const isShortcut = event.metaKey || ((event.ctrlKey || event.altKey) && /^\w/.test(key)); // Brackets need AltGr on many keyboards.
   if (!action || isTyping || isShortcut) return;
   event.preventDefault();
@@ -178,11 +187,12 @@ $("note").oninput = () => {
 $("add").onclick = KEYS.a;
 $("save").onclick = save;
 $("load").onclick = () => $("review-file").click();
-$("review-file").onchange = ({ target }) => target.files.length && load(target.files[0]).finally(() => (target.value = ""));
+$("review-file").onchange = ({ target }) =>
+  target.files.length && load(target.files[0]).finally(() => (target.value = ""));
 $("message").onclick = () => tell("");
 for (const button of all("[data-verdict]")) button.onclick = () => judge(button.dataset.verdict);
 for (const button of all("[data-export]")) button.onclick = () => exportItems(toExport(), button.dataset.export);
-for (const box of all("[data-layer]")) box.onchange = () => views.forEach((view) => view.viewer.showLayers());
+for (const box of all("[data-layer]")) box.onchange = () => views.forEach((view) => view.viewer.tiles.repaint());
 addEventListener("hashchange", followAddress);
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));

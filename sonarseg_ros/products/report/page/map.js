@@ -18,16 +18,22 @@ class MapView {
       const near = this.placed.filter((item) => distance(item.place, point) < 14 * pixel);
       if (near.length) onChoose(near.sort((a, b) => distance(a.place, point) - distance(b.place, point))[0]);
     };
-    this.viewer = new Viewer("map", this.painters, { maxZoom: 8, readout: (point) => (this.chart ? placeText(this.chart, point) : ""), onClick });
+    this.viewer = new Viewer("map", this.painters, {
+      maxZoom: 8,
+      readout: (point) => (this.chart ? placeText(this.chart, point) : ""),
+      onClick,
+    });
     this.#show(charts[0]);
     if (this.chart) L.control.scale({ imperial: false }).addTo(this.viewer.leaflet);
   }
 
   showItems(items) {
+    const changed = changesTo(this, items)?.filter((item) => item.place);
+    if (changed) return this.viewer.tiles.repaint(changed.map(({ place }) => [...place, ...place]));
     this.items = items;
     this.placed = items.filter((item) => item.place && charts[lines[item.best.line].chart] === this.chart);
     this.numbered = numbered(this.placed, (item) => item.place);
-    this.viewer.repaint("marks");
+    this.viewer.tiles.repaint();
   }
 
   showLine(line) {
@@ -45,8 +51,13 @@ class MapView {
     const place = item?.place;
     if (place) this.#show(charts[lines[item.best.line].chart]);
     $("map-status").textContent = item && !place ? "Not on the map" : "";
-    const error = place && item.record.position_error_m && L.circle(latLng(place), { radius: item.record.position_error_m, dashArray: "2 6" });
-    this.viewer.ring(place && L.featureGroup([L.circleMarker(latLng(place), { radius: 11 }), ...(error ? [error] : [])]));
+    const error =
+      place &&
+      item.record.position_error_m &&
+      L.circle(latLng(place), { radius: item.record.position_error_m, dashArray: "2 6" });
+    this.viewer.ring(
+      place && L.featureGroup([L.circleMarker(latLng(place), { radius: 11 }), ...(error ? [error] : [])]),
+    );
     if (place) this.viewer.reveal(place);
   }
 
@@ -62,12 +73,7 @@ class MapView {
     const scale = Math.min((width - 2 * margin) / this.chart.width, (800 - 2 * margin) / this.chart.height);
     const height = Math.ceil(this.chart.height * scale) + 2 * margin;
     const view = viewOf([(this.chart.width - width / scale) / 2, -margin / scale], scale, width, height, () => {});
-    const [context, sheet] = [cleared(canvas, width, height, 2), element("canvas")];
-    for (const [layer, paint] of Object.entries(this.painters).filter(([layer]) => isShown(layer))) {
-      paint(cleared(sheet, width, height, 2), { ...view, isPrinted: true });
-      Object.assign(context, { globalAlpha: OPACITY[layer] }).drawImage(sheet, 0, 0, width, height);
-    }
-    scaleBar(Object.assign(context, { globalAlpha: 1 }), scale, width, height);
+    scaleBar(paintLayers(canvas, this.painters, { ...view, isPrinted: true }, 2), scale, width, height);
   }
 
   #show(chart) {
@@ -77,9 +83,9 @@ class MapView {
     this.lines = lines.filter((line) => charts[line.chart] === chart);
     this.gaps = this.lines.flatMap((line) => line.gaps.flatMap((gap) => gapShapes(line, gap)));
     for (const [first] of Object.values(chart.sheets)) if (first) loaded(first[0], () => {}); // Printing cannot wait for them.
+    this.verdicts = null;
     this.showItems(this.items);
     this.showAll();
-    this.viewer.repaint();
   }
 
   #paintSheets(context, view, sheets) {
@@ -103,18 +109,28 @@ class MapView {
     const [overview, ...parts] = this.chart?.sheets.coverage ?? [];
     view.enter(context);
     context.imageSmoothingEnabled = view.scale < 2;
-    if (overview) this.#paintSheets(context, view, parts.length && view.scale >= 0.5 && !view.isPrinted ? parts : [overview]);
+    if (overview)
+      this.#paintSheets(context, view, parts.length && view.scale >= 0.5 && !view.isPrinted ? parts : [overview]);
   }
 
   #paintGaps(context, view) {
-    for (const { points, bounds, gap } of this.gaps?.filter((shape) => touches(shape.bounds, view.bounds, 200 / view.scale)) ?? []) {
+    for (const { points, bounds, gap } of this.gaps?.filter((shape) =>
+      touches(shape.bounds, view.bounds, 200 / view.scale),
+    ) ?? []) {
       context.beginPath();
       trace(context, points.map(view.pixel));
       context.closePath();
       Object.assign(context, { fillStyle: COLOURS.gap + (gap.share ? "18" : "55") }).fill();
-      Object.assign(context, { strokeStyle: COLOURS.gap, lineWidth: points.length > 2 ? 1 : 5, lineCap: "round" }).stroke();
+      Object.assign(context, {
+        strokeStyle: COLOURS.gap,
+        lineWidth: points.length > 2 ? 1 : 5,
+        lineCap: "round",
+      }).stroke();
       const middle = view.pixel(between(bounds.slice(0, 2), bounds.slice(2), 0.5));
-      const isRoomy = Math.min(distance(points[0], points[points.length / 2 - 1 || 1]), distance(points[0], points.at(-1))) * view.scale > 60;
+      const isRoomy =
+        Math.min(distance(points[0], points[points.length / 2 - 1 || 1]), distance(points[0], points.at(-1))) *
+          view.scale >
+        60;
       if (isRoomy) write(context, `${gap.share ? "partly: " : ""}${gap.cause}`.slice(0, 28), ...middle, "#ffb3bd");
     }
   }
@@ -123,10 +139,16 @@ class MapView {
     if (!this.chart) return;
     context.beginPath();
     for (const run of this.lines.flatMap((line) => Object.values(line.sides)[0]?.track ?? [])) {
-      if (touches((run.bounds ??= boundsOfNodes(run)), view.bounds)) trace(context, run.map((node) => view.pixel(node.slice(1))));
+      if (touches((run.bounds ??= boundsOfNodes(run)), view.bounds))
+        trace(
+          context,
+          run.map((node) => view.pixel(node.slice(1))),
+        );
     }
     Object.assign(context, { strokeStyle: "#2a7de1", lineWidth: 1 }).stroke();
-    const near = this.placed.filter(({ place }) => touches([...place, ...place], view.bounds, 50 / view.scale));
+    const near = this.placed.filter(({ place }) =>
+      touches([...place, ...place], view.bounds, MARK_PIXELS / view.scale),
+    );
     const named = this.numbered(view.scale);
     for (const item of near.filter((one) => !named.has(one))) {
       const [x, y] = view.pixel(item.place);

@@ -23,3 +23,26 @@ function download(name, type, text) {
   element("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+// Slow work is done a little at a time, after the frame that answers a key.
+const chores = new Set();
+let hasKeyWaiting = false;
+addEventListener("keydown", () => (hasKeyWaiting = true), true);
+
+function soon(chore) {
+  if (!chores.size) setTimeout(doChores);
+  chores.add(chore);
+}
+
+function doChores() {
+  if (hasKeyWaiting) {
+    hasKeyWaiting = false;
+    return requestAnimationFrame(() => setTimeout(doChores));
+  }
+  const end = performance.now() + 10;
+  for (const chore of chores) {
+    if (performance.now() > end) return setTimeout(doChores);
+    chores.delete(chore);
+    chore();
+  }
+}

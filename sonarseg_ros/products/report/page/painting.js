@@ -1,6 +1,13 @@
 // Lines, words and scale bars on a canvas.
 
-const COLOURS = { unreviewed: "#ffe600", confirmed: "#22e05a", added: "#22e05a", rejected: "#a8b0b8", selected: "#00e5ff", gap: "#e61e3c" };
+const COLOURS = {
+  unreviewed: "#ffe600",
+  confirmed: "#22e05a",
+  added: "#22e05a",
+  rejected: "#a8b0b8",
+  selected: "#00e5ff",
+  gap: "#e61e3c",
+};
 
 /** Sizes the canvas, and returns its context in CSS pixels. */
 function cleared(canvas, width, height, sharpness = devicePixelRatio) {
@@ -10,15 +17,30 @@ function cleared(canvas, width, height, sharpness = devicePixelRatio) {
   return context;
 }
 
+/** A canvas only notes what is drawn until it is read, and all that would then fall on the next frame. */
+function finish(canvas) {
+  (finish.reader ??= element("canvas", { width: 1, height: 1 }).getContext("2d")).drawImage(canvas, 0, 0);
+  finish.reader.clearRect(0, 0, 1, 1);
+}
+
 /** Strokes the path so that it shows on any ground. */
 function outline(context, colour, width = 1.5) {
-  for (const [strokeStyle, lineWidth] of [["#000a", width + 1.5], [colour, width]]) {
+  for (const [strokeStyle, lineWidth] of [
+    ["#000a", width + 1.5],
+    [colour, width],
+  ]) {
     Object.assign(context, { strokeStyle, lineWidth, lineJoin: "round" }).stroke();
   }
 }
 
 function write(context, text, x, y, fillStyle) {
-  Object.assign(context, { font: "bold 13px system-ui, sans-serif", strokeStyle: "#000", lineWidth: 3, lineJoin: "round", fillStyle });
+  Object.assign(context, {
+    font: "bold 13px system-ui, sans-serif",
+    strokeStyle: "#000",
+    lineWidth: 3,
+    lineJoin: "round",
+    fillStyle,
+  });
   context.strokeText(text, x, y);
   context.fillText(text, x, y);
 }
@@ -51,7 +73,12 @@ function scaleBar(context, pixelsAMetre, width, height, remark = "") {
   const [left, right, y] = [10, 10 + metres * pixelsAMetre, height - 10];
   Object.assign(context, { fillStyle: "#000a" }).fillRect(left - 4, y - 22, right - left + 8, 27);
   context.beginPath();
-  trace(context, [[left, y - 5], [left, y], [right, y], [right, y - 5]]);
+  trace(context, [
+    [left, y - 5],
+    [left, y],
+    [right, y],
+    [right, y - 5],
+  ]);
   outline(context, "#fff", 2);
   write(context, `${+metres.toPrecision(1)} m${remark}`, left + 5, y - 7, "#fff");
   Object.assign(context.canvas.dataset, { metres, bar: (right - left) / width });

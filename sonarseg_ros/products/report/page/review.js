@@ -18,7 +18,10 @@ function parsedReview(review) {
   if (review.version !== 1) throw new Error(`its version is ${review.version}, and this page reads 1`);
   const { version, marks, notes, ...others } = review;
   const checked = (verdicts) => (given, index) => {
-    const word = (key) => String(given?.[key] ?? "").trim().toLowerCase();
+    const word = (key) =>
+      String(given?.[key] ?? "")
+        .trim()
+        .toLowerCase();
     const mark = { ...given, verdict: word("verdict"), side: word("side"), note: String(given?.note ?? "") };
     for (const edge of EDGES) mark[edge] = word(edge) ? Number(mark[edge]) : NaN;
     const box = edgesOf(mark);
@@ -26,12 +29,18 @@ function parsedReview(review) {
       [typeof mark.file !== "string", 'names no "file"'],
       [!verdicts.includes(mark.verdict), `has the verdict "${mark.verdict}"`],
       [!["port", "starboard"].includes(mark.side), `has the side "${mark.side}"`],
-      [!box.every((edge) => Number.isInteger(edge) && edge >= 0) || box[0] > box[1] || box[2] > box[3], "has no proper box"],
+      [
+        !box.every((edge) => Number.isInteger(edge) && edge >= 0) || box[0] > box[1] || box[2] > box[3],
+        "has no proper box",
+      ],
     ];
     for (const [isSo, fault] of faults) if (isSo) throw new Error(`mark ${index + 1} ${fault}`);
     return mark;
   };
-  return { others, marks: [...marks.map(checked(["confirmed", "rejected", "added"])), ...(notes ?? []).map(checked([""]))] };
+  return {
+    others,
+    marks: [...marks.map(checked(["confirmed", "rejected", "added"])), ...(notes ?? []).map(checked([""]))],
+  };
 }
 
 class Review {
@@ -66,7 +75,8 @@ class Review {
   change(marks, purpose) {
     const isMore = purpose && purpose === this.#purpose;
     this.#purpose = purpose;
-    if (!isMore) this.#undoable.push(marks.map((mark) => this.marks.get(keyOf(mark)) ?? { ...mark, verdict: "", note: "" }));
+    if (!isMore)
+      this.#undoable.push(marks.map((mark) => this.marks.get(keyOf(mark)) ?? { ...mark, verdict: "", note: "" }));
     this.#stamp(marks);
   }
 

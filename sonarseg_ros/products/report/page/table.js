@@ -2,7 +2,7 @@
 
 const ROW_HEIGHT = 46;
 const HEAD_HEIGHT = 38;
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 3;
 
 const numbers = (heading, key, digits, before = () => "") => ({
   heading,
@@ -11,11 +11,23 @@ const numbers = (heading, key, digits, before = () => "") => ({
   cell: (item) => (item.record[key] == null ? "" : before(item) + fixed(item.record[key], digits)),
 });
 const words = (heading, value) => ({ heading, className: "text", value });
-const seenText = (item) => [captionOf(item.best), item.record.time_utc?.slice(0, 19).replace("T", " "), remarksOn(item), item.record.terrain].filter(Boolean).join(", ");
+const seenText = (item) =>
+  [captionOf(item.best), item.record.time_utc?.slice(0, 19).replace("T", " "), remarksOn(item), item.record.terrain]
+    .filter(Boolean)
+    .join(", ");
 const COLUMNS = [
-  { heading: "Id", className: "number", value: (item) => (item.isOwn ? 1e9 + +item.id.slice(1) : +item.id), cell: (item) => item.id },
+  {
+    heading: "Id",
+    className: "number",
+    value: (item) => (item.isOwn ? 1e9 + +item.id.slice(1) : +item.id),
+    cell: (item) => item.id,
+  },
   { heading: "Picture", cell: ({ best }) => (best.picture ? element("img", { src: best.picture, alt: "" }) : "") },
-  { heading: "Verdict", value: (item) => item.verdict, cell: ({ verdict }) => element("span", { className: verdict }, verdict.replace("unreviewed", "")) },
+  {
+    heading: "Verdict",
+    value: (item) => item.verdict,
+    cell: ({ verdict }) => element("span", { className: verdict }, verdict.replace("unreviewed", "")),
+  },
   numbers("Score", "score", 2),
   numbers("Length, m", "length_m", 1),
   numbers("Width, m", "width_m", 1),
@@ -37,10 +49,18 @@ class Table {
 
   constructor(onChoose, onChange) {
     Object.assign(this, { onChoose, onChange });
-    this.tickAll = element("input", { type: "checkbox", ariaLabel: "Tick all", onchange: () => this.tick(this.rows, this.tickAll.checked) });
+    this.tickAll = element("input", {
+      type: "checkbox",
+      ariaLabel: "Tick all",
+      onchange: () => this.tick(this.rows, this.tickAll.checked),
+    });
     const headings = COLUMNS.map((column) => {
       const onclick = ({ target }) => this.#sortBy(column, target.parentNode);
-      return element("th", { className: column.className ?? "" }, column.value ? element("button", { onclick }, column.heading) : column.heading);
+      return element(
+        "th",
+        { className: column.className ?? "" },
+        column.value ? element("button", { onclick }, column.heading) : column.heading,
+      );
     });
     $("table").tHead.rows[0].append(element("th", { className: "tick" }, this.tickAll), ...headings);
     $("scroller").onscroll = () => this.#top !== $("scroller").scrollTop && this.draw();
@@ -58,7 +78,8 @@ class Table {
   select(item) {
     const [scroller, top] = [$("scroller"), this.rows.indexOf(item) * ROW_HEIGHT];
     this.selected = item;
-    if (top >= 0) scroller.scrollTop = clamp(scroller.scrollTop, top + ROW_HEIGHT + HEAD_HEIGHT - scroller.clientHeight, top);
+    if (top >= 0)
+      scroller.scrollTop = clamp(scroller.scrollTop, top + ROW_HEIGHT + HEAD_HEIGHT - scroller.clientHeight, top);
     this.draw();
   }
 
@@ -72,7 +93,8 @@ class Table {
     const count = this.isWhole ? this.rows.length : Math.ceil(clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
     const first = clamp(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0, Math.max(this.rows.length - count, 0));
     const [shown, body] = [this.rows.slice(first, first + count), element("tbody")];
-    const space = (rows) => rows && body.append(element("tr", { ariaHidden: true, style: `height: ${rows * ROW_HEIGHT}px` }));
+    const space = (rows) =>
+      rows && body.append(element("tr", { ariaHidden: true, style: `height: ${rows * ROW_HEIGHT}px` }));
     space(first);
     shown.forEach((item, index) => body.append(this.#row(item, first + index)));
     space(this.rows.length - first - shown.length);
@@ -86,9 +108,22 @@ class Table {
       event.stopPropagation();
       this.tick([item], event.target.checked);
     };
-    const box = element("input", { type: "checkbox", tabIndex: -1, ariaLabel: `Tick ${item.id}`, checked: this.ticked.has(item), onclick });
-    const cells = COLUMNS.map(({ className = "", value, cell = value }) => element("td", { className }, cell(item) ?? ""));
-    const properties = { id: `contact-${item.id}`, ariaRowIndex: index + 2, ariaSelected: item === this.selected, onclick: () => this.onChoose(item) };
+    const box = element("input", {
+      type: "checkbox",
+      tabIndex: -1,
+      ariaLabel: `Tick ${item.id}`,
+      checked: this.ticked.has(item),
+      onclick,
+    });
+    const cells = COLUMNS.map(({ className = "", value, cell = value }) =>
+      element("td", { className }, cell(item) ?? ""),
+    );
+    const properties = {
+      id: `contact-${item.id}`,
+      ariaRowIndex: index + 2,
+      ariaSelected: item === this.selected,
+      onclick: () => this.onChoose(item),
+    };
     return element("tr", properties, element("td", { className: "tick" }, box), ...cells);
   }
 

@@ -9,7 +9,12 @@ class WaterfallView {
 
   constructor(onChoose, onBox) {
     const imagery = (layer) => (context, view) => this.#paintImagery(context, view, layer);
-    const painters = { level: imagery("level"), labels: imagery("labels"), classes: imagery("classes"), marks: (context, view) => this.#paintMarks(context, view) };
+    const painters = {
+      level: imagery("level"),
+      labels: imagery("labels"),
+      classes: imagery("classes"),
+      marks: (context, view) => this.#paintMarks(context, view),
+    };
     const onClick = (point, pixel) => {
       const area = (look) => sharedArea(look.box, look.box);
       const under = this.looks.filter((look) => touches(this.#bounds(look), [...point, ...point], 5 * pixel));
@@ -22,10 +27,12 @@ class WaterfallView {
   }
 
   showItems(items) {
-    this.items = items;
-    this.looks = items.flatMap((item) => item.looks.filter((look) => lines[look.line] === this.line && this.line.sides[look.side]));
+    const looksOf = (item) => item.looks.filter((look) => lines[look.line] === this.line && this.line.sides[look.side]);
+    const changed = changesTo(this, items);
+    if (changed) return this.viewer.tiles.repaint(changed.flatMap(looksOf).map((look) => this.#bounds(look)));
+    [this.items, this.looks] = [items, items.flatMap(looksOf)];
     this.numbered = numbered(this.looks, (look) => this.#bounds(look));
-    this.viewer.repaint("marks");
+    this.viewer.tiles.repaint();
   }
 
   showLine(line) {
@@ -35,13 +42,20 @@ class WaterfallView {
     const side = Object.values(line.sides)[0];
     const spacings = side.track.map((run) => footprintAt(side, run[0][0]).spacing).sort((a, b) => a - b);
     const { near, far } = scaleAt(side, side.pings / 2);
-    this.pingHeight = spacings.length ? clamp((spacings[spacings.length >> 1] * line.cells) / (far - near), 0.1, 10) : 1;
-    this.whole = [line.sides.port ? -line.cells : 0, -side.pings * this.pingHeight, line.sides.starboard ? line.cells : 0, 0];
+    this.pingHeight = spacings.length
+      ? clamp((spacings[spacings.length >> 1] * line.cells) / (far - near), 0.1, 10)
+      : 1;
+    this.whole = [
+      line.sides.port ? -line.cells : 0,
+      -side.pings * this.pingHeight,
+      line.sides.starboard ? line.cells : 0,
+      0,
+    ];
     this.viewer.ring(null);
     if (isFirst) this.viewer.fit([this.whole[0], -1, this.whole[2], 0]);
     this.viewer.leaflet.panTo(latLng(between(this.whole.slice(0, 2), this.whole.slice(2), 0.5)), { animate: false });
+    this.verdicts = null;
     this.showItems(this.items ?? []);
-    this.viewer.repaint();
   }
 
   showAll() {
@@ -58,7 +72,11 @@ class WaterfallView {
   }
 
   zoomTo(look) {
-    if (this.line.sides[look.side]) this.viewer.fit(this.#bounds(look).map((edge, index) => edge + (index < 2 ? -40 : 40)), 1);
+    if (this.line.sides[look.side])
+      this.viewer.fit(
+        this.#bounds(look).map((edge, index) => edge + (index < 2 ? -40 : 40)),
+        1,
+      );
   }
 
   setDrawing(isDrawing) {
@@ -75,7 +93,11 @@ class WaterfallView {
     const putCorner = (point) => {
       if (!this.corner) {
         this.corner = point;
-        this.draft = L.rectangle([point, point].map(latLng), { color: COLOURS.added, weight: 2, interactive: false }).addTo(leaflet);
+        this.draft = L.rectangle([point, point].map(latLng), {
+          color: COLOURS.added,
+          weight: 2,
+          interactive: false,
+        }).addTo(leaflet);
       } else if (distance(this.corner, point) * this.viewer.scale > 3) {
         const look = this.#lookWithin(boundsOf([this.corner, point]));
         this.setDrawing(false);
@@ -105,16 +127,30 @@ class WaterfallView {
     const name = left + right < 0 ? "port" : "starboard";
     const side = this.line.sides[name];
     if (!side) return null;
-    const span = (ends, count) => [Math.max(Math.floor(Math.min(...ends)), 0), Math.min(Math.ceil(Math.max(...ends)), count) - 1];
-    const pings = span([top, bottom].map((y) => -y / this.pingHeight), side.pings);
+    const span = (ends, count) => [
+      Math.max(Math.floor(Math.min(...ends)), 0),
+      Math.min(Math.ceil(Math.max(...ends)), count) - 1,
+    ];
+    const pings = span(
+      [top, bottom].map((y) => -y / this.pingHeight),
+      side.pings,
+    );
     const { samples } = scaleAt(side, pings[1]);
-    const box = [...pings, ...span([left, right].map((x) => (SIGNS[name] * x * samples) / this.line.cells), samples)];
+    const box = [
+      ...pings,
+      ...span(
+        [left, right].map((x) => (SIGNS[name] * x * samples) / this.line.cells),
+        samples,
+      ),
+    ];
     return box[0] <= box[1] && box[2] <= box[3] ? { line: lines.indexOf(this.line), side: name, box } : null;
   }
 
   #bounds(look) {
+    if (look.bounds) return look.bounds;
     const { pings, shares } = boxOf(look);
-    return (look.bounds ??= boundsOf([0, 1].map((end) => [SIGNS[look.side] * shares[end] * this.line.cells, -pings[end] * this.pingHeight])));
+    const corner = (end) => [SIGNS[look.side] * shares[end] * this.line.cells, -pings[end] * this.pingHeight];
+    return (look.bounds = boundsOf([corner(0), corner(1)]));
   }
 
   #readout([x, y]) {
@@ -138,13 +174,18 @@ class WaterfallView {
       const shares = [left - spare, right + spare].map((x) => x / width).sort((a, b) => a - b);
       context.save();
       context.scale(width, -pingHeight);
-      paintPings(context, { line, name, layer, fineness, again: view.again }, [-bottom / pingHeight - spare, -top / pingHeight + spare], shares);
+      paintPings(
+        context,
+        { line, name, layer, fineness, again: view.again },
+        [-bottom / pingHeight - spare, -top / pingHeight + spare],
+        shares,
+      );
       context.restore();
     }
   }
 
   #paintMarks(context, view) {
-    const near = this.looks.filter((look) => touches(this.#bounds(look), view.bounds, 50 / view.scale));
+    const near = this.looks.filter((look) => touches(this.#bounds(look), view.bounds, MARK_PIXELS / view.scale));
     for (const look of near) {
       const { bounds, item } = look;
       const [[left, top], [right, bottom]] = [bounds.slice(0, 2), bounds.slice(2)].map(view.pixel);
