@@ -83,8 +83,11 @@ def main():
             for reviewed, scored in folders, folders[::-1]:
                 detector, seconds = learnt(arguments.detector, reviewed)
                 old, new = (marked.mines(segmenter(one), scored) for one in (arguments.detector, detector))
+                others_a_frame, found = old.curve()
+                by_cut = found[others_a_frame * len(old.frames) <= len(new.others) + 0.5].max(initial=0) * old.objects
                 print(
-                    f"RESULT {reviewed.name}: found {len(old.hits)} to {len(new.hits)} of {old.objects}, "
+                    f"RESULT {reviewed.name}:",
+                    f"found {len(old.hits)} to {len(new.hits)} of {old.objects} ({by_cut:.0f} by a cut), "
                     f"others {len(old.others)} to {len(new.others)}, in {seconds:.0f} s;",
                     elsewhere(detector, data, others),
                     flush=True,

@@ -9,8 +9,6 @@ from sonarseg_ros.core.types import Side
 NAME, VERSION = "review.json", 1
 VERDICTS = "confirmed", "rejected", "added"
 EDGES = "first_ping", "last_ping", "first_sample", "last_sample"
-LOG_PREFIX = "run-"
-"""Of the `recording` of a mark that was made on the vehicle's log."""
 _MOST_BYTES = 100 << 20
 
 
@@ -62,11 +60,12 @@ def read_review(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MOST_BYTES:
         raise ReviewError(f"{path} is larger than the limit of {_MOST_BYTES >> 20} MB")
     try:
-        review = json.loads(path.read_bytes())
+        review = json.loads(path.read_bytes(), parse_constant=lambda _: None)  # pandas writes NaN for an empty cell.
         if not (isinstance(review, dict) and isinstance(review.get("marks"), list)):
             raise ValueError('it has no list of "marks"')
         if review.get("version") != VERSION:
             raise ValueError(f"its version is {review.get('version')!r}, and this release reads {VERSION}")
+        json.dumps(review, allow_nan=False)  # Such as 1e999, which no page could be given.
         for key, verdicts in ("marks", VERDICTS), ("notes", ("",)):
             review[key] = [_checked(mark, number, verdicts) for number, mark in enumerate(review.get(key) or [], 1)]
     except (ValueError, TypeError, RecursionError) as error:

@@ -131,6 +131,34 @@ def test_a_review_is_loaded_whole_or_not_at_all_and_nothing_in_it_is_lost(desk, 
     assert review["ship"] == "x" and [one["by"] for one in review["marks"]] == ["deck"] * 2
 
 
+def test_of_two_reviews_the_later_verdict_stays_in_either_order_and_where_boxes_have_moved(desk, browser, made, line):
+    assert sonarseg("process", made / NAME, "--out", line / "plain", "--detector", "none") == 0
+    desk.open(line / "plain")
+    desk.press("c", "c", "c")
+    first = shutil.copy(desk.download("Save review"), line / "first.json")
+    desk.open(line)
+    desk.press("r", "r", "r")
+    second = shutil.copy(desk.download("Save review"), line / "second.json")
+    assert {mark.box for mark in read_marks(first)} != {mark.box for mark in read_marks(second)}
+    for files in (first, second), (second, first):
+        (other := Desk(browser)).open(line)
+        assert "load it" in other.page.inner_text("#saved")
+        for path in files:
+            other.load(path)
+        assert set(other.verdicts().values()) == {"rejected"} and not other.faults
+        assert {mark["verdict"] for mark in other.save(line)["marks"]} == {"rejected"}
+
+
+def test_a_second_tab_follows_the_first_and_a_held_key_judges_once(desk, line):
+    first = desk.open(line)
+    desk.open(line)
+    desk.note("a net")
+    first.wait_for_function("() => $('note').value === 'a net'")
+    for _ in range(3):
+        desk.page.keyboard.down("r")
+    assert list(desk.verdicts().values()) == ["rejected", "", ""]
+
+
 def test_a_damaged_review_is_named_and_left_alone(made, line, capfd):
     (line / "review.json").write_text('{"version": 1, "marks": [{"verdict"')
     assert sonarseg("process", made / NAME, "--out", line, "--overwrite") == 0

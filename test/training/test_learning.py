@@ -141,6 +141,15 @@ def test_a_mark_that_does_not_fit_is_named(copy, reviewed, tmp_path, capfd, chan
     assert said in capfd.readouterr().err and not (tmp_path / "site.onnx").exists()
 
 
+def test_marks_that_the_page_kept_from_other_recordings_are_left_out_aloud(copy, reviewed, capfd):
+    stray = reviewed[1][0] | {"file": "other.xtf", "recording": "0123", "note": float("nan")}
+    write_review(copy, [stray, *reviewed[1]])
+    assert len(read_reviewed(copy, [])[0].marks) == len(reviewed[1]) and "1 on other.xtf" in capfd.readouterr().err
+    write_review(copy, [stray])
+    with pytest.raises(ReviewError, match="all on other recordings"):
+        read_reviewed(copy, [])
+
+
 def test_a_recording_that_has_changed_or_gone_is_named_and_one_that_has_moved_is_found(tmp_path, reviewed, capfd):
     recording, results = shutil.copy(reviewed[0] / "=line.npy", tmp_path), tmp_path / "results"
     assert sonarseg("process", recording, "--layout", "starboard", "--out", results) == 0

@@ -14,7 +14,6 @@ from sonarseg_ros.products.log.records import ContactLog, read_log
 from sonarseg_ros.products.merging import merge_sightings
 from sonarseg_ros.products.pictures import contact_picture
 from sonarseg_ros.products.results import LineResults, Sighting
-from sonarseg_ros.products.review import LOG_PREFIX
 from sonarseg_ros.products.unsearched import failure_row, gap_rows, write_unsearched
 
 _RESULTS = (
@@ -94,7 +93,7 @@ def _lines(logs: dict[Path, ContactLog]) -> list[LineResults]:
     for path, log in logs.items():
         # The runs of one dive share its odometry.
         dive = dives[path.name] = dives.get(log.follows, path.name)
-        line = LineResults(path.name, path, fingerprint=f"{LOG_PREFIX}{log.run}")
+        line = LineResults(path.name, path, fingerprint=f"run-{log.run}")
         line.pings = max((pings for pings, _ in log.progress.values()), default=0)
         line.sightings = [Sighting(one, path.name, 0, contact_picture(one), dive) for one in log.contacts]
         # What a killed run had in hand is listed once: by the next run, if there was one.

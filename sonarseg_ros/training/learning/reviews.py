@@ -1,10 +1,11 @@
 """The marks of a folder of results, each tied to its recording."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from sonarseg_ros.deck import console
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.manifest import Origin, read_manifest
 from sonarseg_ros.products import review
@@ -30,6 +31,7 @@ def read_reviewed(given: Path, folders: Sequence[Path]) -> list[Reviewed]:
     by_name = {one.file: one for one in origins} | {f"'{one.file}": one for one in origins}  # As contacts.csv may say.
     by_pings = {one.fingerprint: one for one in origins}
     marks_of: dict[str, list[Mark]] = defaultdict(list)
+    strays = Counter[str]()
     for mark in marks:
         origin = by_name.get(mark.file)
         if mark.recording and not (origin and origin.fingerprint == mark.recording):
@@ -41,8 +43,15 @@ def read_reviewed(given: Path, folders: Sequence[Path]) -> list[Reviewed]:
             origin = by_pings.get(mark.recording)
         if origin:
             marks_of[origin.file].append(mark)
-        elif not mark.recording.startswith(review.LOG_PREFIX):  # The report has copied those that it could.
+        elif not mark.recording:
             raise ReviewError(f"{path}: mark {mark.number} is on {mark.file}, which is not among the recordings there")
+        else:  # The report keeps whatever was ever loaded into it.
+            strays[mark.file] += 1
+    left_out = ", ".join(f"{count} on {file}" for file, count in strays.items())
+    if strays and not marks_of:
+        raise ReviewError(f"{path}: its marks are all on other recordings than those there: {left_out}")
+    if strays:
+        console.warn(path, f"marks on other recordings than those there are left out: {left_out}")
     return [
         Reviewed(path, _found(one, folders), one, job, marks_of[one.file]) for one in origins if one.file in marks_of
     ]

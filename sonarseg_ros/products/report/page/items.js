@@ -115,11 +115,9 @@ class Items {
     const purpose = "note" in values && item;
     if (item.isOwn) {
       const [mark] = item.marks;
-      const kept = verdict === "confirmed" && mark.id ? "added" : verdict;
-      this.review.change(
-        [{ ...mark, id: item.id, verdict: kept, note: verdict || "note" in values ? note : "" }],
-        purpose,
-      );
+      const id = mark.id || mark.verdict === "added" ? item.id : undefined; // Only a box that was drawn has one.
+      const kept = { verdict: verdict === "confirmed" && id ? "added" : verdict, note: verdict || purpose ? note : "" };
+      this.review.change([{ ...mark, id, ...kept }], purpose);
     } else {
       const marks = item.looks
         .map(markOn)
@@ -144,21 +142,33 @@ class Items {
     );
   }
 
-  /** Verdicts from the vehicle's log, put on the same sightings in its recordings, so that they can be learnt from. */
-  adopt() {
-    const isForeign = (item) => item.marks.length && !item.marks.some(lineOf);
-    const marks = found.filter(isForeign).flatMap((item) => {
+  /**
+   * Of two marks on one thing whose boxes differ, the later stays. Verdicts from the vehicle's log are put on the same
+   * sightings in its recordings, so that they can be learnt from.
+   */
+  reconcile() {
+    const outdates = (mark, old) =>
+      mark.changed > old.changed &&
+      lineOf(mark) === lineOf(old) &&
+      mark.side === old.side &&
+      overlap(edgesOf(mark), edgesOf(old)) > 0;
+    const outdated = found.flatMap(({ marks }) => marks.filter((old) => marks.some((mark) => outdates(mark, old))));
+    if (outdated.length) this.review.change(outdated.map((old) => ({ ...old, verdict: "", note: "" })));
+    this.refresh();
+    const isForeign = (item) => item.marks.length && !item.marks.some(lineOf) && lines[item.best.line].cells;
+    const adopted = found.filter(isForeign).flatMap((item) => {
       const values = { verdict: item.verdict.replace("unreviewed", ""), note: item.note };
       return item.looks.map((look) => ({ ...markOn(look), ...values }));
     });
-    if (marks.length) this.review.change(marks);
+    if (adopted.length) this.review.change(adopted);
     this.refresh();
   }
 
   #ownItem(key, mark) {
-    const isTaken = [...this.#own.values()].some((item) => item.id === mark.id);
-    if (!this.#own.has(key))
-      this.#own.set(key, itemOfMark(mark, /^A\d+$/.test(mark.id) && !isTaken ? mark.id : this.#freeId()));
+    if (!this.#own.has(key)) {
+      const isFree = /^A\d+$/.test(mark.id) && ![...this.#own.values()].some((item) => item.id === mark.id);
+      this.#own.set(key, itemOfMark(mark, isFree ? mark.id : this.#freeId()));
+    }
     return this.#own.get(key);
   }
 

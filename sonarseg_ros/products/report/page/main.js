@@ -38,7 +38,7 @@ function filtered() {
 }
 
 function toExport() {
-  const ticked = items.list.filter((item) => table.ticked.has(item));
+  const ticked = table.rows.filter((item) => table.ticked.has(item));
   return ticked.length ? ticked : table.rows;
 }
 
@@ -51,7 +51,9 @@ function refresh() {
   $("count").textContent = `${table.rows.length} of ${items.list.length} shown. ${counts.join(", ")}.`;
   $("export-what").textContent =
     toExport() === table.rows ? "Export those shown:" : `Export ${toExport().length} ticked:`;
-  $("saved").textContent = review.unsaved ? `Marks not in review.json: ${review.unsaved}` : "";
+  // A page that is opened from the disk cannot look for the file itself.
+  const hint = review.marks.size ? "" : "If this folder has a review.json, load it:";
+  $("saved").textContent = review.unsaved ? `Marks not in review.json: ${review.unsaved}` : hint;
 }
 
 function refreshAndChoose(...wanted) {
@@ -67,12 +69,14 @@ function judge(verdict) {
   const { item } = chosen;
   if (!item) return;
   const [before, after] = [-1, 1].map((by) => table.rows[table.rows.indexOf(item) + by]);
+  $("detail").scrollIntoView({ block: "nearest" });
   items.mark(item, { verdict });
   refreshAndChoose(...(verdict ? [after, item] : [item, after]), before);
 }
 
 function addMissed(look) {
   const item = items.add(look);
+  if (!filtered().includes(item)) for (const id of FILTERS.slice(1)) $(id).value = "";
   refresh();
   choose(item);
 }
@@ -80,7 +84,9 @@ function addMissed(look) {
 function undo() {
   const mark = review.undo().at(-1);
   items.refresh();
-  refreshAndChoose(mark && items.withMark(mark), chosen.item);
+  const item = mark && items.withMark(mark);
+  refreshAndChoose(item, chosen.item);
+  if (item && item !== chosen.item) tell(`The last change to contact ${item.id} is undone. The filter hides it.`);
 }
 
 function showLine(index) {
@@ -110,10 +116,12 @@ function tellOfStrays(before = "") {
 
 async function load(file) {
   try {
-    const count = review.load(await file.text());
+    const { taken, older } = review.load(await file.text());
     items.refresh();
-    if (waterfall) items.adopt();
-    tellOfStrays(`Loaded ${count} marks from ${file.name}.`);
+    items.reconcile();
+    tellOfStrays(
+      `Loaded ${taken} marks from ${file.name}.${older ? ` ${older} more were older than those here.` : ""}`,
+    );
     refreshAndChoose(chosen.item);
   } catch (error) {
     tell(`${file.name} cannot be read as a review: ${error.message}. Nothing was changed.`);
@@ -122,7 +130,7 @@ async function load(file) {
 
 function save() {
   download("review.json", "application/json", review.save());
-  tell("Put the downloaded review.json beside this page, under that name.");
+  tell("Put the downloaded review.json beside this page, under that name. Whoever opens the folder next must load it.");
   refresh();
 }
 
@@ -163,8 +171,8 @@ const TABLE_KEYS = { ArrowDown: KEYS.j, ArrowUp: KEYS.k, Home: () => step(-Infin
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  const isTyping = target.matches("input:not([type=checkbox]), select");
-  if (key === "Escape" || (key === "Enter" && target.matches("input:not([type=checkbox])"))) {
+  const isTyping = target.matches("input:not([type=checkbox])");
+  if (key === "Escape" || (key === "Enter" && isTyping)) {
     waterfall?.setDrawing(false);
     return $("scroller").focus({ preventScroll: true });
   }
@@ -173,7 +181,7 @@ document.addEventListener("keydown", (event) => {
   const isShortcut = event.metaKey || ((event.ctrlKey || event.altKey) && /^\w/.test(key)); // Brackets need AltGr on many keyboards.
   if (!action || isTyping || isShortcut) return;
   event.preventDefault();
-  action();
+  if (!(event.repeat && "crusxa".includes(key.toLowerCase()))) action(); // A key that is held must not judge unseen.
 });
 
 for (const id of FILTERS) $(id).oninput = () => refreshAndChoose(chosen.item);
@@ -200,14 +208,14 @@ addEventListener("beforeunload", (event) => review.isAtRisk && review.unsaved &&
 addEventListener("storage", () => {
   review.recall();
   items.refresh();
-  refresh();
+  refreshAndChoose(chosen.item);
 });
 new ResizeObserver(() => {
   table.draw();
   for (const canvas of all("#pictures canvas")) canvas.again?.();
 }).observe($("pictures"));
 
-if (waterfall) items.adopt();
+items.reconcile();
 tellOfStrays();
 refreshAndChoose();
 followAddress();

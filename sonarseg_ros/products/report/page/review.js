@@ -77,7 +77,7 @@ class Review {
     this.#purpose = purpose;
     if (!isMore)
       this.#undoable.push(marks.map((mark) => this.marks.get(keyOf(mark)) ?? { ...mark, verdict: "", note: "" }));
-    this.#stamp(marks);
+    this.#stamp(marks, purpose === "load");
   }
 
   /** Returns the marks that it has put back. */
@@ -88,13 +88,14 @@ class Review {
     return marks;
   }
 
-  /** Adds a file's marks to those here. Of two on one box, the later stays. Returns their count. */
+  /** Adds a file's marks to those here. Of two on one box the later stays, but one that was taken away comes back. */
   load(text) {
     const review = parsedReview(JSON.parse(text));
     const taken = this.#take(review, (mark, own) => !own || isBlank(own) || !(own.changed > mark.changed));
-    this.change(taken);
+    this.#purpose = null;
+    this.change(taken, "load");
     this.#file(taken.map((mark) => this.marks.get(keyOf(mark))));
-    return review.marks.length;
+    return { taken: taken.length, older: review.marks.length - taken.length };
   }
 
   /** The text of review.json. */
@@ -119,10 +120,10 @@ class Review {
     return taken;
   }
 
-  #stamp(marks) {
-    const changed = new Date().toISOString();
+  #stamp(marks, keepsTimes) {
+    const now = new Date().toISOString();
     for (const mark of marks) {
-      this.marks.set(keyOf(mark), { ...mark, changed });
+      this.marks.set(keyOf(mark), { ...mark, changed: (keepsTimes && mark.changed) || now });
       this.#keep(keyOf(mark), false);
     }
   }

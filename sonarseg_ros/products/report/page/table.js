@@ -28,6 +28,7 @@ const COLUMNS = [
     value: (item) => item.verdict,
     cell: ({ verdict }) => element("span", { className: verdict }, verdict.replace("unreviewed", "")),
   },
+  words("Note", (item) => item.note || null),
   numbers("Score", "score", 2),
   numbers("Length, m", "length_m", 1),
   numbers("Width, m", "width_m", 1),
@@ -37,7 +38,6 @@ const COLUMNS = [
   numbers("Error, m", "position_error_m", 1),
   numbers("Range, m", "ground_range_m", 1),
   numbers("Passes", "looks", 0),
-  words("Note", (item) => item.note || null),
   { ...words("Seen", (item) => item.best.line * 1e9 + item.best.box[0]), cell: seenText },
 ];
 
