@@ -97,7 +97,7 @@ def add_commands(subparsers: Any) -> None:
 
     contacts = command(
         "contacts",
-        "the vehicle's contact log to CSV and GeoJSON",
+        "the vehicle's contact log to a report, tables and coverage",
         "example:\n  sonarseg contacts ~/.ros/sonarseg --out dive",
     )
     contacts.add_argument("logs", nargs="+", type=Path, metavar="LOG", help="a log, or a folder of them")
@@ -117,7 +117,7 @@ def add_commands(subparsers: Any) -> None:
         "Run it before a dive, as the user who will run the node:\n  sonarseg check --params-file vehicle.yaml",
     )
     check.add_argument("--params-file", type=Path, metavar="YAML", help="the node's parameter file")
-    check.add_argument("--deck", action="store_true", help="leave out ROS 2 and the contact log")
+    check.add_argument("--deck", action="store_true", help="try maps and reports in place of ROS 2 and the log")
 
     command(
         "compile",

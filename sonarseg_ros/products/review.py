@@ -63,8 +63,9 @@ def read_review(path: Path) -> dict[str, Any]:
         review = json.loads(path.read_bytes(), parse_constant=lambda _: None)  # pandas writes NaN for an empty cell.
         if not (isinstance(review, dict) and isinstance(review.get("marks"), list)):
             raise ValueError('it has no list of "marks"')
-        if review.get("version") != VERSION:
+        if str(review.get("version")) not in (str(VERSION), str(float(VERSION))):
             raise ValueError(f"its version is {review.get('version')!r}, and this release reads {VERSION}")
+        review["version"] = VERSION
         json.dumps(review, allow_nan=False)  # Such as 1e999, which no page could be given.
         for key, verdicts in ("marks", VERDICTS), ("notes", ("",)):
             review[key] = [_checked(mark, number, verdicts) for number, mark in enumerate(review.get(key) or [], 1)]

@@ -10,6 +10,7 @@ def test_check_passes_on_this_installation(tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("ROS_HOME", str(tmp_path))
     assert sonarseg("check") == 0
     assert [line.split()[0] for line in capfd.readouterr().out.splitlines()] == ["ok"] * 7
+    assert sonarseg("check", "--deck") == 0 and "ok      maps and reports" in capfd.readouterr().out
 
 
 def test_check_names_each_thing_to_mend(tmp_path, capfd):

@@ -302,7 +302,7 @@ def test_the_mosaic_has_overviews_a_grey_style_and_a_layer_of_coloured_labels(li
     assert sonarseg("process", line, "--out", out) == 0
     with rasterio.open(out / "mosaic.tif") as mosaic, rasterio.open(out / "mosaic-labels.vrt") as labels:
         assert mosaic.overviews(1) == mosaic.overviews(2) == [4] and (labels.read(1) == mosaic.read(2)).all()
-        assert set(np.unique(mosaic.read(2, out_shape=np.array(mosaic.shape) // 4))) <= set(Label)
+        assert set(np.unique(mosaic.read(2, out_shape=(mosaic.height // 4, mosaic.width // 4)))) <= set(Label)
         assert (labels.crs, labels.transform) == (mosaic.crs, mosaic.transform)
         assert labels.colormap(1)[Label.SHADOW][:3] == (0, 110, 255) and not labels.colormap(1)[Label.SEABED][3]
     assert ElementTree.parse(out / "mosaic.qml").find("pipe/rasterrenderer").get("type") == "singlebandgray"

@@ -142,7 +142,7 @@ def test_of_two_reviews_the_later_verdict_stays_in_either_order_and_where_boxes_
     assert {mark.box for mark in read_marks(first)} != {mark.box for mark in read_marks(second)}
     for files in (first, second), (second, first):
         (other := Desk(browser)).open(line)
-        assert "load it" in other.page.inner_text("#saved")
+        assert "Load it" in other.page.inner_text("#saved")
         for path in files:
             other.load(path)
         assert set(other.verdicts().values()) == {"rejected"} and not other.faults
@@ -237,8 +237,8 @@ def test_table_map_and_waterfall_share_one_selection_and_one_id(desk, survey):
 def test_a_line_of_a_survey_shows_its_repeat_sightings_and_leads_back_and_onward(desk, survey):
     page = desk.open(survey / "lines/b")
     [twice] = [row["id"] for row in table(survey / "objects.csv") if row["sightings"] == "2"]
-    assert desk.column("Id") == [twice] and page.inner_text("#look").startswith("b.xtf, port")
-    assert page.inner_text("#passes").startswith(f"{NAME}, starboard")
+    assert desk.column("Id") == [twice] and page.inner_text("#look").endswith("b.xtf")
+    assert page.inner_text("#passes").endswith(NAME)
     desk.press("c")
     assert {mark["file"] for mark in desk.save(survey)["marks"]} == {NAME, "b.xtf"}
     desk.press("]")

@@ -23,6 +23,7 @@ _ROS = (
     "sensor_msgs_py.point_cloud2",
     "sonarseg_ros.nodes.node",
 )
+_DECK = ("sonarseg_ros.deck.commands.process", "sonarseg_ros.readers.bags.reader")
 _INSTALL = "follow the installation in docs/vehicle.md, and keep the system's NumPy"
 _LEAST_ROOM, _LEAST_RATE = 500e6, 100.0
 """Bytes, for a long day's log; and pings a second, which leaves the node time for its messages."""
@@ -44,6 +45,7 @@ def run(arguments: Namespace) -> int:
     ):
         return 1
     results = [
+        not arguments.deck or _try("maps and reports", lambda: _imports(_DECK), "install as docs/deck.md says"),
         arguments.deck
         or _try("ROS 2", lambda: _imports(_ROS), f"source the workspace, or {_INSTALL}; on deck, add --deck"),
         arguments.deck or _try("contact log", lambda: _log(parameters()), "make room, or set log.directory"),
@@ -81,15 +83,9 @@ def _log(parameters: "Parameters") -> str:
 
 
 def _models(parameters: "Parameters") -> str:
-    from sonarseg_ros.cnn.detector import load_detector
-    from sonarseg_ros.cnn.model import load_model
+    from sonarseg_ros.deck.models import load_models
 
-    detector, cnn = parameters.detection.model, parameters.cnn
-    if detector:
-        load_detector(detector)
-    if cnn.model:
-        load_model(cnn.model, cnn.threads, cnn.providers)
-    return " and ".join(filter(None, [detector, cnn.model])) or "none, so RGLT works alone"
+    return " and ".join(load_models(parameters)) or "none, so RGLT works alone"
 
 
 def _kernels() -> str:

@@ -3,12 +3,11 @@
 import os
 from argparse import Namespace
 
-from sonarseg_ros.cnn.detector import load_detector
-from sonarseg_ros.cnn.model import load_model
 from sonarseg_ros.deck import console
 from sonarseg_ros.deck.earlier_review import earlier_review
 from sonarseg_ros.deck.job import Job
 from sonarseg_ros.deck.manifest import write_manifest
+from sonarseg_ros.deck.models import load_models
 from sonarseg_ros.deck.output_folder import staged
 from sonarseg_ros.deck.reading import options_from, parameters_from
 from sonarseg_ros.deck.survey import process_survey
@@ -21,9 +20,7 @@ _NOT_SETTINGS = {"run", "command", "inputs", "out", "overwrite", "jobs", "labelm
 
 def run(arguments: Namespace) -> int:
     parameters = parameters_from(arguments)
-    for name, load in (parameters.cnn.model, load_model), (parameters.detection.model, load_detector):
-        if name:
-            load(name)  # An unfit one is refused before any work.
+    load_models(parameters)  # An unfit one is refused before any work.
     if arguments.labelme and any(arguments.labelme.glob("*")):
         raise FileExistsError(
             f"--labelme {arguments.labelme} is not empty, and may hold your labels; name a new folder"

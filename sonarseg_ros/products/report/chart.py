@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from math import ceil, floor, log2, sqrt
 from typing import Any
 
+import cv2
 import numpy as np
 
 from sonarseg_ros.core.drawing import LABEL_COLOURS
@@ -69,7 +70,7 @@ def chart_of_mosaic(preview: Preview, coverage: Coverage) -> Chart:
 def chart_of_coverage(coverage: Coverage, spots: Sequence[Spot]) -> Chart | None:
     """It spans what was searched and these spots, but for any that lie very far from the rest."""
     epsg, known = coverage.epsg, np.array(spots, float).reshape(-1, 4)
-    corners = np.array([np.add(key, step) for key in coverage.grid for step in (0, 1)]).reshape(-1, 2) * TILE * CELL
+    corners = np.array([corner for key in coverage.grid for corner in _searched_within(coverage, key)]).reshape(-1, 2)
     tied = known[np.isfinite(known[:, 2:]).all(axis=1)][:, :1:-1]
     if not len(corners) and len(tied):
         epsg = utm_zone(*tied[len(tied) // 2])
@@ -82,6 +83,12 @@ def chart_of_coverage(coverage: Coverage, spots: Sequence[Spot]) -> Chart | None
     chart = Chart(epsg, west, north, east - west, north - south)
     chart.sheets["coverage"] = _coverage_sheets(chart, coverage)
     return chart
+
+
+def _searched_within(coverage: Coverage, key: Key) -> np.ndarray:
+    """Two corners around the tile's searched cells."""
+    left, bottom, width, height = cv2.boundingRect(coverage.grid.passes(key))
+    return (np.multiply(key, TILE) + np.array([(left, bottom), (left + width, bottom + height)])) * CELL
 
 
 def _coverage_sheets(chart: Chart, coverage: Coverage) -> list[list[Any]]:

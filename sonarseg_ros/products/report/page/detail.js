@@ -43,16 +43,18 @@ function paintLook(canvas, look) {
   const [line, small] = [lines[look.line], look.picture && loaded(look.picture, again)];
   const measure = line.sides[look.side] && measureOf(look);
   const isToScale = look.span.length && look.span.every(Boolean);
-  const span = isToScale ? [look.span[1], look.span[0]] : [small?.width, small?.height];
+  const span = isToScale
+    ? [look.span[1], look.span[0]]
+    : (measure?.size.map((size) => size + measure.least / 2) ?? [small?.width, small?.height]);
   const room = measure ? measure.size.map((size) => Math.max(1.5 * size, measure.least)) : span;
   const scale = Math.min(width / room[0], height / room[1]);
 
   context.save();
   context.translate(width / 2, height / 2);
   context.scale(scale, scale);
-  // The page's own small picture stands in until the tiles come, and where there are none.
-  if (small && (isToScale || !measure)) context.drawImage(small, -span[0] / 2, -span[1] / 2, ...span);
-  if (measure) paintAround(context, look, measure, [width / scale, height / scale], scale, again);
+  const hasTiles = measure && paintAround(context, look, measure, [width / scale, height / scale], scale, again);
+  // The page's own small picture stands in until they come, and where there are none.
+  if (small && !hasTiles) context.drawImage(small, -span[0] / 2, -span[1] / 2, ...span);
   context.restore();
 
   if (measure) bracket(context, width / 2, height / 2, ...measure.size.map((size) => (size * scale) / 2 + 6));
@@ -64,16 +66,19 @@ function paintLook(canvas, look) {
 function paintAround(context, look, { pings, along, across, share }, [width, height], scale, again) {
   const source = { line: lines[look.line], name: look.side, layer: "level", fineness: 1 / (scale * along) / 2, again };
   const [middle, step] = [middleOf(pings), width / SLICES];
-  context.scale(SIGNS[look.side], -along);
+  let hasPainted = false;
   for (let slice = 0; slice < SLICES; slice++) {
     const left = slice * step - width / 2;
     const [near, far] = [left, left + step + 1.5 / scale].map((length) => share(middleOf(across) + length));
     context.save();
+    context.scale(SIGNS[look.side], -along);
     context.transform((step + 1.5 / scale) / (far - near), 0, 0, 1, left, -middle);
     context.translate(-near, 0);
-    paintPings(context, source, [middle - height / along / 2, middle + height / along / 2], [near, far]);
+    if (paintPings(context, source, [middle - height / along / 2, middle + height / along / 2], [near, far]))
+      hasPainted = true;
     context.restore();
   }
+  return hasPainted;
 }
 
 /** Corners only, which hide nothing. */
@@ -123,7 +128,7 @@ function factsOf(item) {
   };
 }
 
-const captionOf = (look) => `${lines.length > 1 ? `${lines[look.line].name}, ` : ""}${look.side}, ping ${look.box[0]}`;
+const captionOf = (look) => `${look.side}, ping ${look.box[0]}${lines.length > 1 ? `, ${lines[look.line].name}` : ""}`;
 
 function showDetail(item, look, onChoose) {
   $("name").textContent = item ? `Contact ${item.id}` : "No contact";
@@ -143,7 +148,7 @@ function showDetail(item, look, onChoose) {
       "figure",
       { onclick: () => onChoose(item, other) },
       element("canvas"),
-      element("figcaption", {}, captionOf(other)),
+      element("figcaption", { title: captionOf(other) }, captionOf(other)),
     );
   $("passes").replaceChildren(...others.map(figureOf));
   const [canvas, caption] = $("look").children;

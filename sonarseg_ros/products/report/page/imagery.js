@@ -56,6 +56,7 @@ function paintPings(context, { line, name, layer, fineness, again }, [first, end
   while (span < total && fineness >= 0.75 * content.tileShrink ** (level + 1))
     [level, span] = [level + 1, span * content.tileShrink];
   [near, far] = [Math.max(near, 0), Math.min(far, 1)];
+  let hasPainted = false;
   for (let index = Math.floor(Math.max(first, 0) / span); index * span < Math.min(end, total) && near < far; index++) {
     const image = loaded(
       `${line.tiles}/${name}_${layer}_${level}_${index}.${layer === "level" ? "jpg" : "png"}`,
@@ -66,7 +67,9 @@ function paintPings(context, { line, name, layer, fineness, again }, [first, end
     const [from, to, rows] = [Math.max(first, start), Math.min(end, stop), image.height / (stop - start)];
     const source = [near * image.width, (from - start) * rows, (far - near) * image.width, (to - from) * rows];
     context.drawImage(image, ...source, near, from, far - near, to - from);
+    hasPainted = true;
   }
+  return hasPainted;
 }
 
 // Shares of the ground range, closest where slant range bends most. As in the mosaic, mid-range is painted last and wins.

@@ -52,7 +52,7 @@ function refresh() {
   $("export-what").textContent =
     toExport() === table.rows ? "Export those shown:" : `Export ${toExport().length} ticked:`;
   // A page that is opened from the disk cannot look for the file itself.
-  const hint = review.marks.size ? "" : "If this folder has a review.json, load it:";
+  const hint = review.marks.size ? "" : "Have a review.json? Load it.";
   $("saved").textContent = review.unsaved ? `Marks not in review.json: ${review.unsaved}` : hint;
 }
 

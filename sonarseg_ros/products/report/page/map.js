@@ -19,7 +19,7 @@ class MapView {
       if (near.length) onChoose(near.sort((a, b) => distance(a.place, point) - distance(b.place, point))[0]);
     };
     this.viewer = new Viewer("map", this.painters, {
-      maxZoom: 8,
+      mostScale: 256,
       readout: (point) => (this.chart ? placeText(this.chart, point) : ""),
       onClick,
     });
@@ -152,7 +152,8 @@ class MapView {
     const named = this.numbered(view.scale);
     for (const item of near.filter((one) => !named.has(one))) {
       const [x, y] = view.pixel(item.place);
-      Object.assign(context, { fillStyle: COLOURS[item.verdict] }).fillRect(x - 2, y - 2, 4, 4);
+      Object.assign(context, { fillStyle: "#000a" }).fillRect(x - 2.5, y - 2.5, 5, 5);
+      Object.assign(context, { fillStyle: COLOURS[item.verdict] }).fillRect(x - 1.5, y - 1.5, 3, 3);
     }
     for (const item of near.filter((one) => named.has(one))) {
       const [x, y] = view.pixel(item.place);

@@ -15,7 +15,7 @@ function lineOf(mark) {
 
 function parsedReview(review) {
   if (!Array.isArray(review?.marks)) throw new Error('it has no list of "marks"');
-  if (review.version !== 1) throw new Error(`its version is ${review.version}, and this page reads 1`);
+  if (Number(review.version) !== 1) throw new Error(`its version is ${review.version}, and this page reads 1`);
   const { version, marks, notes, ...others } = review;
   const checked = (verdicts) => (given, index) => {
     const word = (key) =>

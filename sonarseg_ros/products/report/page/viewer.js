@@ -3,6 +3,9 @@
 const TILE_PIXELS = 256;
 const MARK_PIXELS = 60; // How far a mark and its number reach.
 const OPACITY = { labels: 0.35, classes: 0.35, coverage: 0.25 };
+// Two zoom levels to a doubling. Leaflet's own fractions would stretch the tiles, and their words with them.
+const FLAT = { ...L.CRS.Simple, scale: (zoom) => 2 ** (zoom / 2), zoom: (scale) => 2 * Math.log2(scale) };
+const LEAST_ZOOM = -32;
 const latLng = ([x, y]) => L.latLng(-y, x);
 const pointOf = ({ lat, lng }) => [lng, -lat];
 const isShown = (layer) => $(`show-${layer === "gaps" ? "coverage" : layer}`)?.checked ?? layer === "level";
@@ -42,8 +45,8 @@ const PaintedLayer = L.GridLayer.extend({
       paintLayers(canvas, this.options.painters, canvas.view);
       finish(canvas);
     };
-    const corner = [x, y].map((index) => (index * TILE_PIXELS) / 2 ** z);
-    canvas.view = viewOf(corner, 2 ** z, TILE_PIXELS, TILE_PIXELS, () => soon(paint));
+    const corner = [x, y].map((index) => (index * TILE_PIXELS) / FLAT.scale(z));
+    canvas.view = viewOf(corner, FLAT.scale(z), TILE_PIXELS, TILE_PIXELS, () => soon(paint));
     canvas.view.again();
     return canvas;
   },
@@ -66,19 +69,20 @@ function changesTo(view, items) {
 
 class Viewer {
   /** `painters` has a function of a context and a view for each layer, from the bottom up. */
-  constructor(name, painters, { maxZoom, readout, onClick }) {
+  constructor(name, painters, { mostScale, readout, onClick }) {
     const still = { zoomAnimation: false, fadeAnimation: false, markerZoomAnimation: false };
     this.leaflet = L.map(`${name}-view`, {
-      crs: L.CRS.Simple,
-      minZoom: -16,
-      maxZoom,
-      zoomSnap: 0.5,
+      crs: FLAT,
+      minZoom: LEAST_ZOOM,
+      maxZoom: FLAT.zoom(mostScale),
+      zoomDelta: 2,
+      wheelPxPerZoomLevel: 40,
       attributionControl: false,
       ...still,
     });
     this.leaflet.setView([0, 0], 0);
     this.element = this.leaflet.getContainer();
-    this.tiles = new PaintedLayer({ painters, tileSize: TILE_PIXELS, minZoom: -16, keepBuffer: 0 });
+    this.tiles = new PaintedLayer({ painters, tileSize: TILE_PIXELS, minZoom: LEAST_ZOOM, keepBuffer: 0 });
     soon(() => this.tiles.addTo(this.leaflet)); // Once the view has found its place.
     const read = (place) => ($(`${name}-readout`).textContent = readout(pointOf(place)));
     this.leaflet.on("mousemove", ({ latlng }) => read(latlng));
@@ -88,11 +92,14 @@ class Viewer {
   }
 
   get scale() {
-    return 2 ** this.leaflet.getZoom();
+    return FLAT.scale(this.leaflet.getZoom());
   }
 
-  fit([left, top, right, bottom], maxZoom) {
-    this.leaflet.fitBounds([latLng([left, top]), latLng([right, bottom])], { animate: false, maxZoom });
+  fit([left, top, right, bottom], mostScale = Infinity) {
+    this.leaflet.fitBounds([latLng([left, top]), latLng([right, bottom])], {
+      animate: false,
+      maxZoom: FLAT.zoom(mostScale),
+    });
   }
 
   /** Moves only if the point is out of view, so that a click leaves its place under the pointer. */

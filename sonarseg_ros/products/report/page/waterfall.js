@@ -21,7 +21,11 @@ class WaterfallView {
       const [smallest] = under.sort((a, b) => area(a) - area(b));
       if (smallest && !this.isDrawing && !this.hasJustDrawn) onChoose(smallest.item, smallest);
     };
-    this.viewer = new Viewer("waterfall", painters, { maxZoom: 4, readout: (point) => this.#readout(point), onClick });
+    this.viewer = new Viewer("waterfall", painters, {
+      mostScale: 16,
+      readout: (point) => this.#readout(point),
+      onClick,
+    });
     this.#listenForBoxes(onBox);
     this.showLine(lines[0]);
   }
@@ -75,7 +79,7 @@ class WaterfallView {
     if (this.line.sides[look.side])
       this.viewer.fit(
         this.#bounds(look).map((edge, index) => edge + (index < 2 ? -40 : 40)),
-        1,
+        2,
       );
   }
 
