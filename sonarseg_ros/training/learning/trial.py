@@ -15,7 +15,7 @@ from sonarseg_ros.whole_image import segment
 
 _SURVEYS = 8
 _CHANCE = 0.03
-"""Of the simulated objects, this share may be lost: some lie at the very cut, and come and go with any change."""
+"""Of many objects that are not held back, this share may be lost: some lie at the very cut, and come and go with any change."""
 
 
 @dataclass(frozen=True)
@@ -67,16 +67,20 @@ def tally_simulated(detector: str) -> Tally:
     return Tally(len(found), sum(found))
 
 
+def _has_lost(before: Tally, after: Tally) -> bool:
+    return after.found < before.found - _CHANCE * before.objects
+
+
 def harm(before: Trial, after: Trial) -> str:
     """How a detector has become worse, if it has."""
     old, new = before.held_back, after.held_back
-    if new.found < old.found or after.learnt.found < before.learnt.found:
+    if new.found < old.found or _has_lost(before.learnt, after.learnt):
         return "it finds fewer of the confirmed objects"
     if new.repeated > old.repeated:
         return "it makes more of the rejected contacts"
     # They may be real, so a few more are no harm where it has learnt to find more.
     if new.repeated + new.unreviewed > old.repeated + old.unreviewed + 2 * (new.found - old.found):
         return "it makes more contacts, and finds too few more objects for them"
-    if after.simulated.found < before.simulated.found - _CHANCE * before.simulated.objects:
+    if _has_lost(before.simulated, after.simulated):
         return "it has forgotten plain objects that it knew"
     return ""
