@@ -1,6 +1,6 @@
 """How quickly the report opens and answers, in headless Chromium with no graphics card. Times are wall times.
 
-python -m benchmarks.report_speed [--lines 4] [--pings 100000] [--keep DIR]
+python -m benchmarks.report_speed [--lines 5] [--pings 100000] [--keep DIR]
 """
 
 import argparse
@@ -56,7 +56,7 @@ def use(page, report):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--lines", type=int, default=4)
+    parser.add_argument("--lines", type=int, default=5)
     parser.add_argument("--pings", type=int, default=100_000)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="make the survey here, or use the one that is")
     arguments = parser.parse_args()

@@ -1,8 +1,8 @@
 """The speed of every feature, through Python, the command line and the node. Times are processor times.
 
-    python -m benchmarks.speed [--parts headline seabeds stages pings cnn day deck node]
+    python -m benchmarks.speed [--parts headline seabeds stages pings cnn day deck report node]
 
-`headline` needs SONARSEG_DATA. `deck` and `node` run benchmarks.deck_speed and benchmarks.node_speed.
+`headline` needs SONARSEG_DATA. `deck`, `report` and `node` run the benchmarks of those names.
 """
 
 import argparse
@@ -136,7 +136,7 @@ def _module(name: str) -> None:
 
 # The day comes first, while the peak of memory is still its own.
 PARTS: dict[str, Callable[[], None]] = {part.__name__: part for part in (day, headline, seabeds, stages, pings, cnn)}
-PARTS |= {"deck": partial(_module, "deck_speed"), "node": partial(_module, "node_speed")}
+PARTS |= {name: partial(_module, f"{name}_speed") for name in ("deck", "report", "node")}
 
 
 def main() -> None:
