@@ -128,6 +128,7 @@ def test_only_the_marks_that_are_not_held_back_teach(copy, reviewed):
         ({"last_ping": PINGS}, "mark 1 lies outside '=line.npy, which has 4096 starboard pings"),
         ({"first_ping": 9000, "last_ping": 9010}, "which has 4096 starboard pings"),
         ({"last_sample": 512}, "which has 512 samples"),
+        ({"last_ping": 10**20, "last_sample": 10**20}, "which has 4096 starboard pings"),
         ({"side": "port"}, "which has 0 port pings"),
         ({"recording": "0123"}, "mark 1 was made on other pings"),
         ({"verdict": "maybe"}, 'the verdict of mark 1 is "maybe"'),

@@ -26,8 +26,9 @@ def source_of(window: Window, blocks: Sequence[Block]) -> Source:
 
     def in_cells(box: Box) -> list[int]:
         """Left, top, right and bottom."""
-        size = int(cell_sizes[np.clip(box.last_ping, 0, len(picture) - 1)])
-        return [box.first_sample // size, box.first_ping, box.last_sample // size + 1, box.last_ping + 1]
+        size = int(cell_sizes[min(max(box.last_ping, 0), len(picture) - 1)])
+        edges = box.first_sample // size, box.first_ping, box.last_sample // size + 1, box.last_ping + 1
+        return [min(edge, 2 * max(picture.shape)) for edge in edges]  # A wild mark is refused only once all is read.
 
     def place(box: Box, margin: int) -> tuple[slice, slice]:
         left, top, right, bottom = in_cells(box)

@@ -15,7 +15,7 @@ from sonarseg_ros.whole_image import segment
 
 _SURVEYS = 8
 _CHANCE = 0.03
-"""Of many objects that are not held back, this share may be lost: some lie at the very cut, and come and go with any change."""
+"""The share of many objects that may be lost, unless they were held back: some lie at the very cut."""
 
 
 @dataclass(frozen=True)
