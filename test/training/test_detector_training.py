@@ -52,6 +52,12 @@ def test_folds_are_long_runs_and_a_held_out_one_is_never_read_as_a_source(public
         }
 
 
+def test_a_year_can_be_held_out_and_an_unknown_one_is_refused(public):
+    assert {source.name for source in read_sources(public, 2010)} == {f"right_{index}" for index in range(8)}
+    with pytest.raises(ValueError, match="neither a half"):
+        read_sources(public, 1999)
+
+
 def test_both_sides_are_turned_so_that_their_marks_lie_on_their_objects(public):
     for source in read_sources(public, None)[:16]:
         rows, columns = np.nonzero((source.objects > 0) & (source.objects < 255))

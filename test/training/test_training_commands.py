@@ -126,7 +126,7 @@ def test_masks_of_other_classes_are_not_scored(images):
 
 def test_a_missing_extra_says_how_to_get_it(images, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(ValueError, match=r"needs torch: pip install 'sonarseg_ros\[train\]'"):
+    with pytest.raises(ValueError, match=r"needs torch: run `pip install '\.\[train\]'"):
         sonarseg("train", images, "--out", tmp_path)
 
 

@@ -52,7 +52,10 @@ def read_sources(data: Path, held_out: int | None) -> list[Source]:
         if not (data / part).exists():
             raise FileNotFoundError(f"{data} has no {part}; docs/detector.md says what it must hold")
     fold_of = folds(data)
-    left_out = {name for name, fold in fold_of.items() if fold == held_out or name.endswith(f"_{held_out}")}
+    is_half = held_out in range(FOLDS)
+    left_out = {
+        name for name, fold in fold_of.items() if (fold == held_out if is_half else name[-5:] == f"_{held_out}")
+    }
     if held_out is not None and not left_out:
         raise ValueError(f"--hold-out {held_out} is neither a half, 0 or 1, nor a year of {data / 'mines'}")
     marked = [source for source in (*_mines(data), *_effigy(data)) if source.name not in left_out]
