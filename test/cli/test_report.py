@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from browser import Desk, chromium
 from results import GEOD, metres, sonarseg, table
-from seabed import PINGS, sail_past, save
+from seabed import PINGS, RANGE, SAMPLES, STEP, sail_past, save
 
 from sonarseg_ros.core.locate.geodesy import Datum
 from sonarseg_ros.core.types import Contact, Side
@@ -274,6 +274,17 @@ def test_the_large_picture_is_in_true_proportion_and_its_scale_is_right(desk, li
     assert float(re.search(r"Range (\S+) m", facts)[1]) == pytest.approx(15, abs=0.4)
     settings = page.inner_text("#settings")
     assert "30.0" in settings and re.search(r"datum\s+not set", settings) and re.search(r"range\s+not set", settings)
+
+
+def test_the_waterfall_has_the_proportion_of_the_whole_line_and_not_of_its_start(desk, tmp_path):
+    fixes, *sides = sail_past(*PLACES[0], 90, 15)
+    fixes["x"][:40] = fixes["x"][40] + (fixes["x"][:40] - fixes["x"][40]) * 2.5
+    assert sonarseg("process", save(tmp_path / "a.xtf", (fixes, *sides)), "--out", tmp_path / "out") == 0
+    [row], box = table(tmp_path / "out/contacts.csv"), desk.open(tmp_path / "out").locator("#waterfall .selected")
+    pings, samples = (int(row[f"last_{axis}"]) + 1 - int(row[f"first_{axis}"]) for axis in ("ping", "sample"))
+    desk.press("w")
+    shown = box.evaluate("(path) => path.getBBox().height / path.getBBox().width")
+    assert shown == pytest.approx(pings * STEP / (samples * RANGE / SAMPLES), rel=0.1)
 
 
 def test_the_map_is_as_fine_as_the_pings_however_coarse_the_mosaic(desk, made, tmp_path):

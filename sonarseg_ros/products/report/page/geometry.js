@@ -21,6 +21,8 @@ const between = (one, other, share) => one.map((value, axis) => value + share * 
 const groundRange = (slant, altitude) => Math.sqrt(Math.max(slant ** 2 - altitude ** 2, 0));
 const distance = ([x, y], [otherX, otherY]) => Math.hypot(otherX - x, otherY - y);
 
+const spacingOf = (before, after) => distance(before.slice(1), after.slice(1)) / (after[0] - before[0]);
+
 /** Where this ping lay, or null. */
 function footprintAt(side, ping) {
   const run = side.track[lastUpTo(side.track, ping, (nodes) => nodes[0][0])];
@@ -28,8 +30,7 @@ function footprintAt(side, ping) {
   const index = Math.min(lastUpTo(run, ping), run.length - 2);
   const [before, after] = [run[index], run[index + 1]];
   const node = between(before, after, (ping - before[0]) / (after[0] - before[0]));
-  const spacing = distance(before.slice(1), after.slice(1)) / (after[0] - before[0]);
-  return { nadir: node.slice(1, 3), end: node.slice(3, 5), altitude: node[5], spacing };
+  return { nadir: node.slice(1, 3), end: node.slice(3, 5), altitude: node[5], spacing: spacingOf(before, after) };
 }
 
 /** The ranges of a point of the waterfall and its place on the chart, as far as they are known. */

@@ -44,7 +44,9 @@ class WaterfallView {
     const isFirst = !this.line;
     [this.line, $("waterfall-name").textContent] = [line, lines.length > 1 ? line.name : ""];
     const side = Object.values(line.sides)[0];
-    const spacings = side.track.map((run) => footprintAt(side, run[0][0]).spacing).sort((a, b) => a - b);
+    const spacings = side.track
+      .flatMap((run) => run.slice(1).map((node, index) => spacingOf(run[index], node)))
+      .sort((a, b) => a - b);
     const { near, far } = scaleAt(side, side.pings / 2);
     this.pingHeight = spacings.length
       ? clamp((spacings[spacings.length >> 1] * line.cells) / (far - near), 0.1, 10)
