@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sonarseg_ros.core.types import Contact, Label, Side
+from sonarseg_ros.products.review import Box
 from sonarseg_ros.simulation.survey import Scenario, Sighting, Survey
 
 CLASSES = (Label.SEABED, Label.HIGHLIGHT, Label.SHADOW)
@@ -92,9 +93,7 @@ def total(scores: Iterable[Score]) -> Score:
 
 
 def _shared_area(a: Contact | Sighting, b: Contact | Sighting) -> int:
-    pings = min(a.last_ping, b.last_ping) - max(a.first_ping, b.first_ping) + 1
-    samples = min(a.last_sample, b.last_sample) - max(a.first_sample, b.first_sample) + 1
-    return max(pings, 0) * max(samples, 0)
+    return Box.of(a).shared(Box.of(b))
 
 
 def _agreement(contact: Contact, sighting: Sighting) -> float:

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from math import ceil, log2, sqrt
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from sonarseg_ros.core.types import Contact, Side
 
 _CONTACT_SIZE = 128
+_LONGEST_SIDE = 8192
 
 
 def jpeg(picture: np.ndarray, quality: int = 75) -> bytes:
@@ -33,11 +35,16 @@ def contact_picture(contact: Contact, side: int = _CONTACT_SIZE) -> bytes:
     return b"" if picture is None else jpeg(cv2.flip(picture, -1 if contact.side is Side.PORT else 0))
 
 
-def widened(rows: np.ndarray, width: int, method: int) -> np.ndarray:
+def shrink_to_fit(width: int, height: int, most_pixels: float) -> int:
+    """The least power of two that makes a picture small enough for a browser."""
+    return 2 ** ceil(log2(max(sqrt(width * height / most_pixels), max(width, height) / _LONGEST_SIDE, 1)))
+
+
+def at_width(rows: np.ndarray, width: int, method: int) -> np.ndarray:
     return rows if rows.shape[1] == width else cv2.resize(rows, (width, len(rows)), interpolation=method)
 
 
 def stacked(parts: Sequence[np.ndarray], method: int) -> np.ndarray:
     """At the width of the widest."""
     width = max(part.shape[1] for part in parts)
-    return np.concatenate([widened(part, width, method) for part in parts])
+    return np.concatenate([at_width(part, width, method) for part in parts])

@@ -9,7 +9,7 @@ import numpy as np
 
 from sonarseg_ros.core.types import Block, Side
 from sonarseg_ros.products.mosaic.footprints import FOOTPRINT, Place, locate
-from sonarseg_ros.products.pictures import stacked, widened
+from sonarseg_ros.products.pictures import at_width, stacked
 
 _PIECE_ROWS, _PIECE_SAMPLES = 512, 8_000_000
 _LEAST_COLUMNS, _MOST_COLUMNS = 256, 1536
@@ -89,4 +89,4 @@ def _span(block: Block) -> tuple[float, float, str]:
 
 
 def _joined(parts: list[np.ndarray], kept: slice, columns: int, method: int) -> np.ndarray:
-    return np.ascontiguousarray(widened(stacked(parts, method)[kept], columns, method))
+    return np.ascontiguousarray(at_width(stacked(parts, method)[kept], columns, method))

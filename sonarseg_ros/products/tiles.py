@@ -14,7 +14,7 @@ import numpy as np
 from sonarseg_ros.cnn.colours import CLASS_COLOURS
 from sonarseg_ros.core.drawing import LABEL_COLOURS
 from sonarseg_ros.core.types import Block, Side
-from sonarseg_ros.products.pictures import jpeg, stacked
+from sonarseg_ros.products.pictures import at_width, jpeg, stacked
 from sonarseg_ros.products.png import overlay_png
 
 FOLDER = "tiles"
@@ -77,8 +77,7 @@ class TileWriter:
         self._levels[block.side, _LABELS].add(block.cell_labels)
 
     def add_classes(self, side: Side, classes: np.ndarray) -> None:
-        narrow = cv2.resize(classes, (_CLASS_COLUMNS, len(classes)), interpolation=cv2.INTER_NEAREST)
-        self._levels[side, _CLASSES].add(narrow)
+        self._levels[side, _CLASSES].add(at_width(classes, _CLASS_COLUMNS, cv2.INTER_NEAREST))
 
     def close(self) -> None:
         for level in self._levels.values():

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from itertools import product
-from math import ceil, log2, sqrt
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,10 +19,10 @@ from sonarseg_ros.products.mosaic.footprints import LOCAL
 from sonarseg_ros.products.mosaic.painting import EMPTY, paint_tile
 from sonarseg_ros.products.mosaic.plan import Patch, Plan
 from sonarseg_ros.products.mosaic.styles import write_styles
+from sonarseg_ros.products.pictures import shrink_to_fit
 
 _TILE = 1024
 _PREVIEW_PIXELS = 6e6
-_PREVIEW_SIDE = 8192
 _LEAST_OVERVIEW = 128
 
 
@@ -36,8 +35,7 @@ class Preview(NamedTuple):
 
 def draw_mosaic(plan: Plan, path: Path, threads: int = 1) -> Preview:
     """The file is written only if the plan is tied to the Earth."""
-    excess = max(sqrt(plan.width * plan.height / _PREVIEW_PIXELS), max(plan.width, plan.height) / _PREVIEW_SIDE, 1)
-    shrink = 2 ** ceil(log2(excess))
+    shrink = shrink_to_fit(plan.width, plan.height, _PREVIEW_PIXELS)
     preview = np.full((2, -(-plan.height // shrink), -(-plan.width // shrink)), EMPTY, np.uint8)
     with (
         rasterio.Env(GDAL_CACHEMAX=16 << 20),

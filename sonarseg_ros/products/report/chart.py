@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import ceil, floor, log2, sqrt
+from math import ceil, floor
 from typing import Any
 
 import cv2
@@ -13,14 +13,14 @@ from sonarseg_ros.core.drawing import LABEL_COLOURS
 from sonarseg_ros.products.coverage_map import Coverage
 from sonarseg_ros.products.mosaic.footprints import LOCAL, WGS84, reprojected, utm_zone
 from sonarseg_ros.products.mosaic.geotiff import Preview
-from sonarseg_ros.products.pictures import data_url, jpeg
+from sonarseg_ros.products.pictures import data_url, jpeg, shrink_to_fit
 from sonarseg_ros.products.png import overlay_png
 from sonarseg_ros.survey.grid import CELL, TILE, Key
 
 Spot = Sequence[float]
 """x, y, latitude and longitude."""
 SEARCHED_COLOURS = {passes: (40, 220, 110) if passes == 1 else (0, 150, 255) for passes in range(1, 256)}
-_SHEET_TILES, _OVERVIEW_PIXELS, _OVERVIEW_SIDE = 8, 4e6, 8192
+_SHEET_TILES, _OVERVIEW_PIXELS = 8, 4e6
 _FARTHEST, _MARGIN = 50_000.0, 10.0
 _GRATICULE = 17
 
@@ -97,9 +97,8 @@ def _coverage_sheets(chart: Chart, coverage: Coverage) -> list[list[Any]]:
     rows = range(floor((chart.north - chart.height) / side), ceil(chart.north / side))
     if not (keys := [key for key in coverage.grid if key[0] in columns and key[1] in rows]):
         return []
-    spans = len(columns) * TILE, len(rows) * TILE
-    excess = max(sqrt(spans[0] * spans[1] / _OVERVIEW_PIXELS), max(spans) / _OVERVIEW_SIDE, 1)
-    shrink, parts = min(2 ** ceil(log2(excess)), TILE), defaultdict(list)
+    shrink = min(shrink_to_fit(len(columns) * TILE, len(rows) * TILE, _OVERVIEW_PIXELS), TILE)
+    parts = defaultdict(list)
     for key in keys if shrink > 1 else ():
         parts[key[0] // _SHEET_TILES, key[1] // _SHEET_TILES].append(key)
     return [_sheet(chart, coverage, keys, shrink), *(_sheet(chart, coverage, part, 1) for part in parts.values())]

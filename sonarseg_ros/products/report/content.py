@@ -16,7 +16,7 @@ from sonarseg_ros.products.mosaic.footprints import LOCAL
 from sonarseg_ros.products.pictures import data_url
 from sonarseg_ros.products.report.chart import Chart, Spot
 from sonarseg_ros.products.results import LineResults, Sighting
-from sonarseg_ros.products.review import EDGES
+from sonarseg_ros.products.review import Box
 from sonarseg_ros.products.tables import number
 from sonarseg_ros.products.unsearched import cause_of
 
@@ -75,10 +75,8 @@ def _look(sighting: Sighting, line: int, is_pictured: bool) -> Json:
     contact = sighting.contact
     return {
         "line": line,
-        "id": contact.id,
         "side": contact.side.value,
-        "box": [getattr(contact, edge) for edge in EDGES],
-        "score": number(contact.score, 3),
+        "box": Box.of(contact),
         "time": number(contact.time, 3),
         "altitude": number(sqrt(abs(contact.slant_range**2 - contact.ground_range**2)), 2),
         "spacing": number(contact.ping_spacing, 4),

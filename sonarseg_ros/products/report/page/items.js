@@ -123,7 +123,7 @@ class Items {
         .map(markOn)
         .map((mark) => ({ ...this.review.marks.get(keyOf(mark)), ...mark, verdict, note }));
       const replaced = item.marks.filter((old) => !marks.some((mark) => keyOf(mark) === keyOf(old)));
-      this.review.change([...replaced.map((old) => ({ ...old, verdict: "", note: "" })), ...marks], purpose);
+      this.review.change([...replaced.map(blanked), ...marks], purpose);
     }
     this.refresh();
   }
@@ -153,7 +153,7 @@ class Items {
       mark.side === old.side &&
       overlap(edgesOf(mark), edgesOf(old)) > 0;
     const outdated = found.flatMap(({ marks }) => marks.filter((old) => marks.some((mark) => outdates(mark, old))));
-    if (outdated.length) this.review.change(outdated.map((old) => ({ ...old, verdict: "", note: "" })));
+    if (outdated.length) this.review.change(outdated.map(blanked));
     this.refresh();
     const isForeign = (item) => item.marks.length && !item.marks.some(lineOf) && lines[item.best.line].cells;
     const adopted = found.filter(isForeign).flatMap((item) => {

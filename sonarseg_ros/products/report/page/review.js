@@ -4,6 +4,7 @@ const EDGES = ["first_ping", "last_ping", "first_sample", "last_sample"];
 const edgesOf = (mark) => EDGES.map((edge) => mark[edge]);
 const keyOf = (mark) => JSON.stringify([mark.file, mark.side, ...edgesOf(mark)]);
 const isBlank = (mark) => !mark.verdict && !mark.note;
+const blanked = (mark) => ({ ...mark, verdict: "", note: "" });
 const linesByName = new Map(lines.map((line) => [line.name, line]));
 
 /** contacts.csv puts an apostrophe before a name that looks like a formula, and a recording may have been renamed. */
@@ -75,8 +76,7 @@ class Review {
   change(marks, purpose) {
     const isMore = purpose && purpose === this.#purpose;
     this.#purpose = purpose;
-    if (!isMore)
-      this.#undoable.push(marks.map((mark) => this.marks.get(keyOf(mark)) ?? { ...mark, verdict: "", note: "" }));
+    if (!isMore) this.#undoable.push(marks.map((mark) => this.marks.get(keyOf(mark)) ?? blanked(mark)));
     this.#stamp(marks, purpose === "load");
   }
 
